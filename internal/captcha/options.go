@@ -3,12 +3,12 @@ package captcha
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/dialvouch/dialvouch/internal/clientaddr"
 	"github.com/dialvouch/dialvouch/internal/delivery/provider"
 	"github.com/dialvouch/dialvouch/internal/delivery/provider/wire"
 )
@@ -80,7 +80,7 @@ func (o Options) checkHosted(problems *wire.Problems) {
 		problems.Add("site_key", "is the same as secret, and every client is told it; give the public one of the two keys")
 	}
 	address, err := url.Parse(o.verifyURL())
-	local := err == nil && isLoopback(address.Hostname())
+	local := err == nil && clientaddr.IsLoopback(address.Hostname())
 	switch {
 	case err != nil || address.Hostname() == "" || address.User != nil || strings.ContainsAny(o.VerifyURL, "?#"):
 		problems.Add("verify_url", "must be an https:// address with no user or query")
@@ -99,8 +99,3 @@ func (o Options) checkHosted(problems *wire.Problems) {
 }
 
 func (o Options) verifyURL() string { return cmp.Or(o.VerifyURL, defaultURLs[o.kind()]) }
-
-func isLoopback(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return address.IsLoopback() || strings.EqualFold(host, "localhost")
-}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/dialvouch/dialvouch/internal/clientaddr"
 	"github.com/dialvouch/dialvouch/internal/config"
 	"github.com/dialvouch/dialvouch/internal/server"
 	"github.com/dialvouch/dialvouch/internal/simulation"
@@ -86,7 +87,7 @@ func (c devCommand) Validate() error {
 
 func requireLoopback(flag, text string) error {
 	address, err := config.ParseListen(text)
-	if host, _, _ := net.SplitHostPort(address); err != nil || !config.IsLoopback(host) {
+	if host, _, _ := net.SplitHostPort(address); err != nil || !clientaddr.IsLoopback(host) {
 		return errors.New(flag + " must be a loopback host and a port, such as 127.0.0.1:8080, because dev shows its keys and every code")
 	}
 	return nil

@@ -81,3 +81,9 @@ func Group(addr netip.Addr, ipv6Bits int) string {
 func canonical(addr netip.Addr) netip.Addr {
 	return addr.Unmap().WithZone("")
 }
+
+// IsLoopback reports whether host is localhost or a loopback IP address.
+func IsLoopback(host string) bool {
+	addr, _ := netip.ParseAddr(host)
+	return addr.IsLoopback() || strings.EqualFold(host, "localhost")
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dialvouch/dialvouch/internal/clientaddr"
 	"github.com/dialvouch/dialvouch/internal/delivery/gateway"
 	"github.com/dialvouch/dialvouch/internal/delivery/vendors"
 	"github.com/dialvouch/dialvouch/internal/message"
@@ -92,7 +93,7 @@ func (c *Config) requireMessageScene(f *field, name string) {
 }
 
 func warnOfPlainHTTP(f *field, address, what string) {
-	if u, err := url.Parse(strings.TrimSpace(address)); err == nil && u.Scheme == "http" && !IsLoopback(u.Hostname()) {
+	if u, err := url.Parse(strings.TrimSpace(address)); err == nil && u.Scheme == "http" && !clientaddr.IsLoopback(u.Hostname()) {
 		f.warnf("%s cross the network unencrypted; use https://", what)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dialvouch/dialvouch/internal/clientaddr"
 	"github.com/dialvouch/dialvouch/internal/proxy/route"
 )
 
@@ -151,7 +152,7 @@ func (a *ProxyAdmin) check(f *field, proxyListen string, keys distinct[Secret]) 
 	}
 	if f.key("token").given {
 		checkBearerKey(f.key("token"), a.Token, 1, keys)
-	} else if host, _, _ := net.SplitHostPort(a.Listen); !IsLoopback(host) {
+	} else if host, _, _ := net.SplitHostPort(a.Listen); !clientaddr.IsLoopback(host) {
 		f.key("listen").warnf("is beyond loopback and there is no token, so anyone who reaches it can read the metrics")
 	}
 }
