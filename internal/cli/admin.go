@@ -87,35 +87,34 @@ func reachable(listen string) string {
 	return net.JoinHostPort(host, port)
 }
 
-func adminGet[T any](ctx context.Context, f adminFlags, path string, query url.Values) (reply T, err error) {
-	err = f.call(ctx, http.MethodGet, path, query, nil, &reply)
-	return reply, err
+func adminGet[T any](ctx context.Context, f adminFlags, path string, query url.Values) (T, error) {
+	return adminCall[T](ctx, f, http.MethodGet, path, query, nil)
 }
 
 func adminPost[T, Body any](ctx context.Context, f adminFlags, path string, body Body) (reply T, err error) {
 	encoded, err := json.Marshal(body)
-	if err == nil {
-		err = f.call(ctx, http.MethodPost, path, nil, encoded, &reply)
+	if err != nil {
+		return reply, err
 	}
-	return reply, err
+	return adminCall[T](ctx, f, http.MethodPost, path, nil, encoded)
 }
 
-func (f adminFlags) call(ctx context.Context, method, path string, query url.Values, body []byte, reply any) error {
+func adminCall[T any](ctx context.Context, f adminFlags, method, path string, query url.Values, body []byte) (reply T, err error) {
 	l, err := f.listener()
 	if err != nil {
-		return err
+		return reply, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
 	defer cancel()
 	response, err := l.send(ctx, method, path, query, body)
 	if err != nil {
-		return err
+		return reply, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode == http.StatusOK && json.NewDecoder(io.LimitReader(response.Body, maxAdminReply)).Decode(reply) == nil {
-		return nil
+	if response.StatusCode == http.StatusOK && json.NewDecoder(io.LimitReader(response.Body, maxAdminReply)).Decode(&reply) == nil {
+		return reply, nil
 	}
-	return l.refusal(response)
+	return reply, l.refusal(response)
 }
 
 func (l adminListener) send(ctx context.Context, method, path string, query url.Values, body []byte) (*http.Response, error) {
