@@ -13,22 +13,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/delivery/provider/providertest"
 )
 
-func setup(t *testing.T) (*providertest.Fake, Options) {
-	t.Helper()
-	fake := providertest.NewFake(t, "aliyun")
-	var o Options
-	fake.Configure(&o)
-	return fake, o
-}
-
-// exchange sends m to a server that gives one reply.
-func exchange(t *testing.T, o Options, m provider.Message, status int, body string) (provider.Result, providertest.Request) {
-	t.Helper()
-	address, requests := providertest.Canned(t, status, body)
-	o.BaseURL = address
-	result := providertest.Open(t, New, o).Send(t.Context(), m)
-	return result, requests()[0]
-}
+var adapter = providertest.AdapterOf("aliyun", New)
 
 func TestSignatureMatchesThePublishedVector(t *testing.T) {
 	address, _ := url.Parse("https://ecs.cn-shanghai.aliyuncs.com/?ImageId=win2019_1809_x64_dtc_zh-cn_40G_alibase_20230811.vhd&RegionId=cn-shanghai")
@@ -46,7 +31,7 @@ func TestSignatureMatchesThePublishedVector(t *testing.T) {
 }
 
 func TestErrorClasses(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	providertest.WantClasses(t, fake, providertest.Open(t, New, o), map[provider.Class][]string{
 		provider.Number:    {"isv.BLACK_KEY_CONTROL_LIMIT"},
 		provider.Throttle:  {"isv.MONTH_LIMIT_CONTROL", "Throttling", "Throttling.User"},
@@ -56,21 +41,21 @@ func TestErrorClasses(t *testing.T) {
 }
 
 func TestTheBodyDecidesAndNotTheStatus(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	for body, want := range map[string]provider.Result{
 		`{"Code":"isv.BUSINESS_LIMIT_CONTROL","Message":"触发分钟级流控Permits:1"}`: {
 			Class: provider.ThrottleNumber, Template: "SMS_100", ErrorCode: "isv.BUSINESS_LIMIT_CONTROL", Detail: "触发分钟级流控Permits:1",
 		},
 		`{"Code":"OK"}`: {Template: "SMS_100", ErrorCode: "no_id", Detail: "the reply claims success but names no message"},
 	} {
-		if got, _ := exchange(t, o, providertest.Message(), http.StatusOK, body); got != want {
+		if got, _ := adapter.Exchange(t, o, providertest.Message(), http.StatusOK, body); got != want {
 			t.Errorf("%s gives %+v", body, got)
 		}
 	}
 }
 
 func TestATemplatesSignatureAndParameters(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	o.SecurityToken, o.BaseURL = "Temporary+Token", o.BaseURL+"/behind/proxy"
 	o.Templates["shop/login"] = Template{
 		ID: "SMS_7", SignName: "店 *~", Params: map[string]string{"c": "code", "min": "minutes", "sum": "context.amount"},
@@ -87,17 +72,17 @@ func TestATemplatesSignatureAndParameters(t *testing.T) {
 }
 
 func TestArgentineNumbersLoseTheirNine(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	m := providertest.Message()
 	m.To, m.Region = "+5491123456789", "AR"
-	if _, r := exchange(t, o, m, http.StatusOK, ""); r.URL.Query().Get("PhoneNumbers") != "541123456789" {
+	if _, r := adapter.Exchange(t, o, m, http.StatusOK, ""); r.URL.Query().Get("PhoneNumbers") != "541123456789" {
 		t.Error(r.URL)
 	}
 }
 
 // Without its plus, a Chicago number is also a mainland mobile.
 func TestAMainlandTemplateNeverGoesAbroad(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	o.InternationalTemplates = nil
 	m := providertest.Message()
 	m.To, m.Region = "+13125550123", "US"
@@ -110,7 +95,7 @@ func TestAMainlandTemplateNeverGoesAbroad(t *testing.T) {
 }
 
 func TestABatchOfReceipts(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	got, reply, err := providertest.Open(t, New, o).Receive(t.Context(), providertest.Callback("application/json", `[
 		{"phone_number":"13800138000","success":true,"err_code":"DELIVERED","sms_size":"2","biz_id":"1^0","out_id":"att_1"},
 		{"phone_number":"13125550123","success":"false","err_code":"MK:0001","err_msg":"空号","sms_size":1,"biz_id":"2^0","out_id":null},
@@ -126,7 +111,7 @@ func TestABatchOfReceipts(t *testing.T) {
 }
 
 func TestFindTurnsPages(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	p, m := providertest.Open(t, New, o), providertest.Message()
 	for i := range pageSize + 1 {
 		m.ID = fmt.Sprint("att_", i)
@@ -148,7 +133,7 @@ func TestFindAsksForBothDaysAroundMidnightInChina(t *testing.T) {
 
 func TestCheckNamesTheFields(t *testing.T) {
 	providertest.WantProblems(t, Options{}.Check(), "access_key_id", "access_key_secret", "templates")
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	o.AccessKeySecret, o.SignName = "secret\n", ""
 	o.Templates = map[string]Template{
 		"LOGIN": {SignName: "【店】"}, "REGISTER": {ID: "SMS_1", Params: map[string]string{"min": "minutes"}},

@@ -13,22 +13,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/delivery/provider/wire"
 )
 
-func setup(t *testing.T) (*providertest.Fake, Options) {
-	t.Helper()
-	fake := providertest.NewFake(t, "aws")
-	var o Options
-	fake.Configure(&o)
-	return fake, o
-}
-
-// exchange sends m to a server that gives one reply.
-func exchange(t *testing.T, o Options, m provider.Message, status int, body string) (provider.Result, providertest.Request) {
-	t.Helper()
-	address, requests := providertest.Canned(t, status, body)
-	o.BaseURL = address
-	result := providertest.Open(t, New, o).Send(t.Context(), m)
-	return result, requests()[0]
-}
+var adapter = providertest.AdapterOf("aws", New)
 
 // The vector is post-vanilla, from AWS's test suite for Signature Version 4.
 func TestSignatureMatchesThePublishedVector(t *testing.T) {
@@ -44,7 +29,7 @@ func TestSignatureMatchesThePublishedVector(t *testing.T) {
 }
 
 func TestErrorClasses(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	providertest.WantClasses(t, fake, providertest.Open(t, New, o), map[provider.Class][]string{
 		provider.Number: {"ConflictException:DESTINATION_PHONE_NUMBER_BLOCKED_BY_PROTECT_NUMBER_OVERRIDE"},
 		provider.Config: {
@@ -70,13 +55,13 @@ func TestOnlyAnInvalidDestinationBlamesTheNumber(t *testing.T) {
 }
 
 func TestIndiasParametersGoOnlyToIndia(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	o.From, o.ConfigurationSet, o.TopicARN, o.EntityID, o.TemplateID = "", "", "", "11", "22"
 	for _, c := range [][3]string{
 		{"AR", "+5491123456789", ""},
 		{"IN", "+919876543210", `,"DestinationCountryParameters":{"IN_ENTITY_ID":"11","IN_TEMPLATE_ID":"22"}`},
 	} {
-		_, r := exchange(t, o, provider.Message{ID: "att_1", Region: c[0], To: c[1], Text: "Hello"}, http.StatusOK, "")
+		_, r := adapter.Exchange(t, o, provider.Message{ID: "att_1", Region: c[0], To: c[1], Text: "Hello"}, http.StatusOK, "")
 		want := `{"DestinationPhoneNumber":"` + c[1] + `","MessageBody":"Hello","MessageType":"TRANSACTIONAL","TimeToLive":5,` +
 			`"Context":{"dialvouchAttempt":"att_1"}` + c[2] + `}`
 		if diff := cmp.Diff(want, string(r.Body)); diff != "" {
@@ -87,7 +72,7 @@ func TestIndiasParametersGoOnlyToIndia(t *testing.T) {
 
 func TestCheckNamesTheFields(t *testing.T) {
 	providertest.WantProblems(t, Options{}.Check(), "aws_region", "access_key_id", "secret_access_key")
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	o.Region, o.TopicARN, o.ConfigurationSet, o.MaxPrice = "example.com/", "sms-events", "", "$1"
 	providertest.WantProblems(t, o.Check(), "aws_region", "topic_arn", "configuration_set", "max_price")
 }

@@ -25,7 +25,7 @@ func receive(t *testing.T, p *Provider, body []byte) ([]provider.Report, error) 
 }
 
 func TestEventsVerifyWithOneFetchOfTheCertificate(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	p := providertest.Open(t, New, o)
 	for _, f := range []fields{{}, {"SignatureVersion": "2"}, {"Subject": "SMS"}, {"Subject": ""}} {
 		f["Message"] = delivered
@@ -39,7 +39,7 @@ func TestEventsVerifyWithOneFetchOfTheCertificate(t *testing.T) {
 }
 
 func TestOtherMessagesOfTheTopicAreAcknowledged(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	p := providertest.Open(t, New, o)
 	for _, f := range []fields{
 		{"Message": "Successfully validated SNS topic"},
@@ -56,7 +56,7 @@ func TestOtherMessagesOfTheTopicAreAcknowledged(t *testing.T) {
 }
 
 func TestWellSignedMessagesFromElsewhereAreForged(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	stranger := providertest.NewFake(t, "aws")
 	p := providertest.Open(t, New, o)
 	for name, f := range map[string]fields{
@@ -99,7 +99,7 @@ func TestOnlyTheTopicsOwnSNSHostIsTrusted(t *testing.T) {
 }
 
 func TestOnlyASignedSubscriptionIsConfirmed(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	p := providertest.Open(t, New, o)
 	signed := fake.SNSMessage(fields{"Type": "SubscriptionConfirmation", "SubscribeURL": fake.URL() + confirm, "Token": "abc"})
 	if _, err := receive(t, p, bytes.Replace(signed, []byte("Token=abc"), []byte("Token=xyz"), 1)); !errors.Is(err, provider.ErrForged) {
@@ -114,7 +114,7 @@ func TestOnlyASignedSubscriptionIsConfirmed(t *testing.T) {
 }
 
 func TestAnOutageOfSNSIsNoForgery(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	failing := o
 	failing.BaseURL, _ = providertest.Canned(t, http.StatusServiceUnavailable, "")
 	fake.Close()

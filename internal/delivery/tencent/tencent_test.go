@@ -12,22 +12,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/delivery/provider/providertest"
 )
 
-func setup(t *testing.T) (*providertest.Fake, Options) {
-	t.Helper()
-	fake := providertest.NewFake(t, "tencent")
-	var o Options
-	fake.Configure(&o)
-	return fake, o
-}
-
-// exchange sends m to a server that gives one reply.
-func exchange(t *testing.T, o Options, m provider.Message, status int, body string) (provider.Result, providertest.Request) {
-	t.Helper()
-	address, requests := providertest.Canned(t, status, body)
-	o.BaseURL = address
-	result := providertest.Open(t, New, o).Send(t.Context(), m)
-	return result, requests()[0]
-}
+var adapter = providertest.AdapterOf("tencent", New)
 
 func TestSignatureMatchesThePublishedVector(t *testing.T) {
 	address, _ := url.Parse("https://cvm.tencentcloudapi.com/")
@@ -44,7 +29,7 @@ func TestSignatureMatchesThePublishedVector(t *testing.T) {
 }
 
 func TestErrorClasses(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	providertest.WantClasses(t, fake, providertest.Open(t, New, o), map[provider.Class][]string{
 		provider.Number:         {"InvalidParameterValue.IncorrectPhoneNumber", "FailedOperation.PhoneNumberParseFail"},
 		provider.ThrottleNumber: {"LimitExceeded.PhoneNumberThirtySecondLimit", "LimitExceeded.DeliveryFrequencyLimit"},
@@ -58,9 +43,9 @@ func TestErrorClasses(t *testing.T) {
 }
 
 func TestSuccessNeedsOneStatusWithASerialNumber(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	for _, statuses := range []string{``, `{"Code":"Ok"}`, `{"Code":"OK","SerialNo":"1"}`, `{"Code":"Ok","SerialNo":"1"},{"Code":"Ok","SerialNo":"2"}`} {
-		got, _ := exchange(t, o, providertest.Message(), http.StatusOK, `{"Response":{"SendStatusSet":[`+statuses+`]}}`)
+		got, _ := adapter.Exchange(t, o, providertest.Message(), http.StatusOK, `{"Response":{"SendStatusSet":[`+statuses+`]}}`)
 		if got.Class != provider.Ambiguous {
 			t.Errorf("%s gives %+v", statuses, got)
 		}
@@ -68,18 +53,18 @@ func TestSuccessNeedsOneStatusWithASerialNumber(t *testing.T) {
 }
 
 func TestRequestsAtHomeAndAbroad(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	o.SignName, o.SenderID, o.Region, o.SessionToken = "", "Shop", "ap-singapore", "Temporary"
 	o.Templates = map[string]Template{"LOGIN": {ID: "7", SignName: "店", Params: []string{"context.amount", "code", "minutes"}}}
 	home, abroad := providertest.Message(), providertest.Message()
 	abroad.To, abroad.Region = "+5491123456789", "AR"
 
-	_, r := exchange(t, o, home, http.StatusOK, "")
+	_, r := adapter.Exchange(t, o, home, http.StatusOK, "")
 	if diff := cmp.Diff(`{"PhoneNumberSet":["+8613800138000"],"SmsSdkAppId":"1400000001","TemplateId":"7","SignName":"店",`+
 		`"TemplateParamSet":["12.50","493817","5"],"SessionContext":"att_one"}`, string(r.Body)); diff != "" {
 		t.Error(diff)
 	}
-	_, r = exchange(t, o, abroad, http.StatusOK, "")
+	_, r = adapter.Exchange(t, o, abroad, http.StatusOK, "")
 	if diff := cmp.Diff(`{"PhoneNumberSet":["+5491123456789"],"SmsSdkAppId":"1400000001","TemplateId":"200",`+
 		`"TemplateParamSet":["493817"],"SessionContext":"att_one","SenderId":"Shop"}`, string(r.Body)); diff != "" {
 		t.Error(diff)
@@ -93,7 +78,7 @@ func TestRequestsAtHomeAndAbroad(t *testing.T) {
 }
 
 func TestABatchOfReceiptsWithAnyExt(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	got, reply, err := providertest.Open(t, New, o).Receive(t.Context(), providertest.Callback("application/json", `[
 		{"nationcode":"86","mobile":"13800138000","report_status":"SUCCESS","errmsg":"DELIVRD","sid":"1:1","ext":"att_1"},
 		{"mobile":"13800138000","report_status":"FAIL","errmsg":"EXPIRED","description":"关机","sid":"1:2","ext":{}}]`))
@@ -107,7 +92,7 @@ func TestABatchOfReceiptsWithAnyExt(t *testing.T) {
 }
 
 func TestFindClaimsNothingWithoutTheSessionContext(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	o.BaseURL, _ = providertest.Canned(t, http.StatusOK,
 		`{"Response":{"PullSmsSendStatusSet":[{"SerialNo":"1:1","ReportStatus":"SUCCESS","SessionContext":null}],"RequestId":"a"}}`)
 	if got, found, err := providertest.Open(t, New, o).Find(t.Context(), providertest.Message(), time.Now()); found || err != nil {
@@ -117,7 +102,7 @@ func TestFindClaimsNothingWithoutTheSessionContext(t *testing.T) {
 
 func TestCheckNamesTheFields(t *testing.T) {
 	providertest.WantProblems(t, Options{}.Check(), "secret_id", "secret_key", "sdk_app_id", "templates")
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	o.SignName, o.Templates["LOGIN"] = "", Template{ID: "1", Params: []string{"minutes"}}
 	providertest.WantProblems(t, o.Check(), "templates.LOGIN.params", "sign_name")
 }

@@ -15,22 +15,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/delivery/provider/providertest"
 )
 
-func setup(t *testing.T) (*providertest.Fake, Options) {
-	t.Helper()
-	fake := providertest.NewFake(t, "twilio")
-	var o Options
-	fake.Configure(&o)
-	return fake, o
-}
-
-// exchange sends m to a server that gives one reply.
-func exchange(t *testing.T, o Options, m provider.Message, status int, body string) (provider.Result, providertest.Request) {
-	t.Helper()
-	address, requests := providertest.Canned(t, status, body)
-	o.BaseURL = address
-	result := providertest.Open(t, New, o).Send(t.Context(), m)
-	return result, requests()[0]
-}
+var adapter = providertest.AdapterOf("twilio", New)
 
 func TestSignatureMatchesThePublishedVector(t *testing.T) {
 	address, _ := url.Parse("https://mycompany.com/myapp.php?foo=1&bar=2")
@@ -44,7 +29,7 @@ func TestSignatureMatchesThePublishedVector(t *testing.T) {
 }
 
 func TestErrorClasses(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	providertest.WantClasses(t, fake, providertest.Open(t, New, o), map[provider.Class][]string{
 		provider.Number:   {"21211", "21610", "21614"},
 		provider.Throttle: {"20429", "21611", "14107"},
@@ -53,7 +38,7 @@ func TestErrorClasses(t *testing.T) {
 }
 
 func TestRepliesOfSurprisingShapes(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	for _, c := range []struct {
 		status int
 		body   string
@@ -66,20 +51,20 @@ func TestRepliesOfSurprisingShapes(t *testing.T) {
 		{201, `{"status":"queued"}`, provider.Ambiguous, "201"},
 		{500, `{"sid":"SM1"}`, provider.Ambiguous, "500"},
 	} {
-		if got, _ := exchange(t, o, providertest.Message(), c.status, c.body); got.Class != c.class || got.ErrorCode != c.code {
+		if got, _ := adapter.Exchange(t, o, providertest.Message(), c.status, c.body); got.Class != c.class || got.ErrorCode != c.code {
 			t.Errorf("%d %s gives %+v", c.status, c.body, got)
 		}
 	}
 }
 
 func TestAnAPIKeyAloneSendsWithoutReceipts(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	o.AuthToken, o.APIKeySID, o.APIKeySecret = "", "SKkey", "secret"
 	o.From, o.MessagingServiceSID, o.RiskCheck = "+1 (500) 555-0006", "MGpool", "Disable"
 	m := providertest.Message()
 	m.To, m.ExpireAt = "+5491123456789", time.Now().Add(time.Hour)
 
-	_, r := exchange(t, o, m, http.StatusCreated, "")
+	_, r := adapter.Exchange(t, o, m, http.StatusCreated, "")
 	form, _ := url.ParseQuery(string(r.Body))
 	if validity, _ := strconv.Atoi(form.Get("ValidityPeriod")); validity < 3000 || validity > 3600 {
 		t.Errorf("valid for %d seconds", validity)
@@ -101,7 +86,7 @@ func TestAnAPIKeyAloneSendsWithoutReceipts(t *testing.T) {
 }
 
 func TestReceiptsAreSignedWithOrWithoutThePort(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	for _, c := range []struct {
 		signed, ours string
 		valid        bool
@@ -121,7 +106,7 @@ func TestReceiptsAreSignedWithOrWithoutThePort(t *testing.T) {
 }
 
 func TestFindTakesOnlyTheOneMessageThatFits(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	m := providertest.Message()
 	m.Text = "Code 493817"
 	started := time.Date(2026, 12, 25, 10, 0, 0, 400e6, time.UTC)

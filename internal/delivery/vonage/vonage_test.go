@@ -17,22 +17,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/message"
 )
 
-func setup(t *testing.T) (*providertest.Fake, Options) {
-	t.Helper()
-	fake := providertest.NewFake(t, "vonage")
-	var o Options
-	fake.Configure(&o)
-	return fake, o
-}
-
-// exchange sends m to a server that gives one reply.
-func exchange(t *testing.T, o Options, m provider.Message, status int, body string) (provider.Result, providertest.Request) {
-	t.Helper()
-	address, requests := providertest.Canned(t, status, body)
-	o.BaseURL = address
-	result := providertest.Open(t, New, o).Send(t.Context(), m)
-	return result, requests()[0]
-}
+var adapter = providertest.AdapterOf("vonage", New)
 
 // The vectors are from the tests of Vonage's PHP library.
 func TestSignaturesMatchThePublishedVectors(t *testing.T) {
@@ -60,7 +45,7 @@ func TestSignaturesMatchThePublishedVectors(t *testing.T) {
 }
 
 func TestErrorClasses(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	providertest.WantClasses(t, fake, providertest.Open(t, New, o), map[provider.Class][]string{
 		provider.Number:    {"6", "7", "33"},
 		provider.Throttle:  {"1", "10"},
@@ -70,7 +55,7 @@ func TestErrorClasses(t *testing.T) {
 }
 
 func TestThePartsOfAMessageMustAgree(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	const first, second, refused = `{"status":"0","message-id":"A"}`, `{"status":0,"message-id":"B"}`, `{"status":"9"}`
 	for _, c := range []struct {
 		parts, id string
@@ -83,7 +68,7 @@ func TestThePartsOfAMessageMustAgree(t *testing.T) {
 		{`{"status":"0"}`, "", provider.Ambiguous},
 		{"", "", provider.Ambiguous},
 	} {
-		if got, _ := exchange(t, o, providertest.Message(), http.StatusOK, `{"messages":[`+c.parts+`]}`); got.Class != c.class || got.VendorID != c.id {
+		if got, _ := adapter.Exchange(t, o, providertest.Message(), http.StatusOK, `{"messages":[`+c.parts+`]}`); got.Class != c.class || got.VendorID != c.id {
 			t.Errorf("%s gives %+v", c.parts, got)
 		}
 	}
@@ -104,7 +89,7 @@ func TestRequestsWithTheAPISecret(t *testing.T) {
 		for name, value := range map[string]string{"from": "447700900000", "text": c.m.Text, "ttl": "1800000", "client-ref": c.m.ID} {
 			c.want.Set(name, value)
 		}
-		_, r := exchange(t, o, c.m, http.StatusOK, "")
+		_, r := adapter.Exchange(t, o, c.m, http.StatusOK, "")
 		form, _ := url.ParseQuery(string(r.Body))
 		if diff := cmp.Diff(c.want, form); diff != "" || r.Header.Get("Authorization") != "Basic a2V5OnNlY3JldA==" {
 			t.Error(diff, r.Header)
@@ -122,7 +107,7 @@ func TestUnicodeIsChosenWhereSegmentsAreCountedAsUnicode(t *testing.T) {
 }
 
 func TestReceiptsComeAsAFormOrJSONToo(t *testing.T) {
-	fake, o := setup(t)
+	fake, o := adapter.Setup(t)
 	params := fake.Receipt(providertest.Taken{AttemptID: "att_1", VendorID: "A", To: "+447700900123"}, provider.StateDelivered, providertest.ReceiptURL).URL.Query()
 	fields := map[string]string{}
 	for name := range params {
@@ -138,7 +123,7 @@ func TestReceiptsComeAsAFormOrJSONToo(t *testing.T) {
 }
 
 func TestWhichReceiptsNeedASignature(t *testing.T) {
-	_, o := setup(t)
+	_, o := adapter.Setup(t)
 	receive := func(o Options, params url.Values) error {
 		_, _, err := providertest.Open(t, New, o).Receive(t.Context(), providertest.Callback("", params.Encode()))
 		return err
