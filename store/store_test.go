@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -49,7 +48,7 @@ func TestEachStoreWorksFromOpenToClose(t *testing.T) {
 	}{
 		"memory":     {openMemory, func(testing.TB) string { return "" }},
 		"Redis":      {openRedis, func(t testing.TB) string { return testserver.SharedRedis(t).Address() }},
-		"SQLite":     {openSQL, func(t testing.TB) string { return "sqlite:" + filepath.Join(t.TempDir(), "state.db") }},
+		"SQLite":     {openSQL, testserver.SQLiteDatabase},
 		"PostgreSQL": {openSQL, testserver.PostgresDatabase},
 		"MariaDB":    {openSQL, testserver.MariaDBDatabase},
 	} {

@@ -3,7 +3,6 @@ package cli
 import (
 	"log/slog"
 	"net/netip"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/api/rest"
 	"github.com/dialvouch/dialvouch/internal/keyring"
 	"github.com/dialvouch/dialvouch/internal/lists"
+	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
 // serveLists runs the real admin API on lists whose clock stands still.
@@ -23,7 +23,7 @@ func serveLists(t *testing.T) (adminStub, *lists.Lists) {
 		t.Fatal(err)
 	}
 	l, err := lists.Open(t.Context(), lists.Options{
-		Address: "sqlite:" + filepath.Join(t.TempDir(), "ledger.db"), Keys: keys, Logger: slog.New(slog.DiscardHandler),
+		Address: testserver.SQLiteDatabase(t), Keys: keys, Logger: slog.New(slog.DiscardHandler),
 		Now: func() time.Time { return time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC) },
 	})
 	if err != nil {

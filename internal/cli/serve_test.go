@@ -16,17 +16,11 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
-const asCommand = "DIALVOUCH_TEST_AS_COMMAND"
-
-// TestMain lets a test start this binary as the command, to send it signals.
-func TestMain(m *testing.M) {
-	if os.Getenv(asCommand) != "" {
-		os.Exit(Run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { testserver.MainOrCommand(m, Run) }
 
 // stream is the output of a running command.
 type stream struct {
@@ -122,8 +116,8 @@ func newStalledVendor(t *testing.T) stalledVendor {
 // serveWithCallInFlight starts serve as a process, and returns once its call to the vendor is under way.
 func serveWithCallInFlight(t *testing.T, vendor stalledVendor) (process *exec.Cmd, logs *stream) {
 	path := initialised(t, ":8080", ":0", "127.0.0.1:9000/send", vendor.address+"\n    timeout: 60s")
-	process, logs = exec.CommandContext(t.Context(), os.Args[0], "serve", "--config", path), newStream()
-	process.Env, process.Stderr = append(os.Environ(), asCommand+"=1"), logs
+	process, logs = testserver.Command(t.Context(), "serve", "--config", path), newStream()
+	process.Stderr = logs
 	if err := process.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -28,11 +27,7 @@ var logins = flag.Int("logins", 200_000, "how many logins, of five ledger rows e
 
 // BenchmarkPages times whole requests, on a ledger that was written as the service writes it.
 func BenchmarkPages(b *testing.B) {
-	for name, create := range map[string]func(testing.TB) string{
-		"SQLite":     func(t testing.TB) string { return "sqlite:" + filepath.Join(t.TempDir(), "ledger.db") },
-		"PostgreSQL": testserver.PostgresDatabase,
-		"MariaDB":    testserver.MariaDBDatabase,
-	} {
+	for name, create := range testserver.Databases {
 		b.Run(name, func(b *testing.B) {
 			address := create(b)
 			fill(b, address)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,6 +16,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/server"
 	"github.com/dialvouch/dialvouch/internal/server/servertest"
 	"github.com/dialvouch/dialvouch/internal/state"
+	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
 // onEverySharedStore runs a test with the address of fresh data on each store that processes can share.
@@ -93,8 +95,7 @@ var listening = regexp.MustCompile(`"address":"([0-9.:]+)"`)
 func (f *fleet) start() *process {
 	f.t.Helper()
 	p := &process{logs: &servertest.Buffer{}, exited: make(chan struct{})}
-	p.cmd = exec.Command(os.Args[0], "serve", "--config", f.settings)
-	p.cmd.Env = append(os.Environ(), asCommand+"=1", "GORACE=atexit_sleep_ms=0")
+	p.cmd = testserver.Command(context.Background(), "serve", "--config", f.settings)
 	p.cmd.Stdout, p.cmd.Stderr = p.logs, p.logs
 	if err := p.cmd.Start(); err != nil {
 		f.t.Fatal(err)

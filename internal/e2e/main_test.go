@@ -1,10 +1,8 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"maps"
-	"os"
 	"sync"
 	"testing"
 
@@ -13,15 +11,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
-// With this variable set, the test binary is the dialvouch command.
-const asCommand = "DIALVOUCH_TEST_AS_COMMAND"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(asCommand) != "" {
-		os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
-	}
-	testserver.Main(m)
-}
+func TestMain(m *testing.M) { testserver.MainOrCommand(m, cli.Run) }
 
 type (
 	body  = servertest.Body

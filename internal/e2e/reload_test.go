@@ -1,12 +1,8 @@
 package e2e
 
 import (
-	"crypto/ed25519"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
-	"math/big"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -15,9 +11,9 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/dialvouch/dialvouch/internal/server/servertest"
+	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
 // reload signals the process, and returns the line that it logs of the outcome.
@@ -117,18 +113,13 @@ func TestReloadsUnderLoadLoseAndDoubleNothing(t *testing.T) {
 // writeCertificate puts a new self-signed pair in dir, and returns a client that trusts it alone.
 func writeCertificate(t *testing.T, dir string) *http.Client {
 	t.Helper()
-	public, private, _ := ed25519.GenerateKey(nil)
-	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	certificate, err := x509.CreateCertificate(nil, template, template, public, private)
-	if err != nil {
+	certFile := filepath.Join(dir, "cert.pem")
+	if err := testserver.WriteSelfSigned(certFile, filepath.Join(dir, "key.pem")); err != nil {
 		t.Fatal(err)
 	}
-	key, _ := x509.MarshalPKCS8PrivateKey(private)
-	chain := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
-	for name, content := range map[string][]byte{"cert.pem": chain, "key.pem": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})} {
-		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
-			t.Fatal(err)
-		}
+	chain, err := os.ReadFile(certFile)
+	if err != nil {
+		t.Fatal(err)
 	}
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(chain)

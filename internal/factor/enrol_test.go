@@ -25,6 +25,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/sqldb"
 	"github.com/dialvouch/dialvouch/internal/state"
 	"github.com/dialvouch/dialvouch/internal/state/statetest"
+	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
 func appOf(begun servertest.Reply) factortest.TOTP {
@@ -100,7 +101,7 @@ func TestRacingEnrolments(t *testing.T) {
 
 func TestRefusedEnrolments(t *testing.T) {
 	t.Parallel()
-	s := start(t, sqliteFile(t), "", nil)
+	s := start(t, testserver.SQLiteDatabase(t), "", nil)
 	now, public := s.Clock.Now(), s.As(servertest.PublicKey)
 	for _, r := range []servertest.Reply{public.Post(path, body{}), confirm(public, "a", owner, "totp", "1"), list(public, owner), remove(public, "a", owner)} {
 		r.WantError(403, "FORBIDDEN")
@@ -149,7 +150,7 @@ func TestRefusedEnrolments(t *testing.T) {
 
 func TestAnAbandonedEnrolmentIsForgotten(t *testing.T) {
 	t.Parallel()
-	s := start(t, sqliteFile(t), "", nil)
+	s := start(t, testserver.SQLiteDatabase(t), "", nil)
 	app := appOf(s.begin("totp"))
 	s.backend.Post(path, body{"accountId": "gone", "method": "totp"}).Want(201)
 	s.Clock.Advance(15 * time.Minute)
@@ -184,7 +185,7 @@ func TestEachChangeSendsOneNoticeEvenThroughAnOutage(t *testing.T) {
 	}))
 	t.Cleanup(receiver.Close)
 	var down atomic.Bool
-	s := start(t, sqliteFile(t), fmt.Sprintf("webhooks: [{name: app, url: %q, secrets: whsec_%s}]", receiver.URL, strings.Repeat("test", 8)),
+	s := start(t, testserver.SQLiteDatabase(t), fmt.Sprintf("webhooks: [{name: app, url: %q, secrets: whsec_%s}]", receiver.URL, strings.Repeat("test", 8)),
 		func(t testing.TB, clock *statetest.Clock) func() state.Store {
 			store := unwritable{servertest.Memory(t, clock)(), &down}
 			return func() state.Store { return store }

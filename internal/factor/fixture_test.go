@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"path/filepath"
 	"testing"
 
 	"github.com/dialvouch/dialvouch/internal/factor"
@@ -30,11 +29,9 @@ apps:
 `
 )
 
-func sqliteFile(t testing.TB) string { return "sqlite:" + filepath.Join(t.TempDir(), "ledger.db") }
-
 func onEachDatabase(t *testing.T, test func(*testing.T, *site)) {
 	t.Parallel()
-	for name, create := range map[string]func(testing.TB) string{"SQLite": sqliteFile, "PostgreSQL": testserver.PostgresDatabase, "MariaDB": testserver.MariaDBDatabase} {
+	for name, create := range testserver.Databases {
 		t.Run(name, func(t *testing.T) { test(t, start(t, create(t), "", nil)) })
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/factor"
 	"github.com/dialvouch/dialvouch/internal/factor/factortest"
 	"github.com/dialvouch/dialvouch/internal/server/servertest"
+	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
 // race has two instances judge one code for many operations at once, and counts the verdicts.
@@ -46,7 +47,7 @@ func TestRacingCodesWorkOnceAndWithinTheLimit(t *testing.T) {
 
 func TestTOTP(t *testing.T) {
 	t.Parallel()
-	s := start(t, sqliteFile(t), "", nil)
+	s := start(t, testserver.SQLiteDatabase(t), "", nil)
 	f, app := s.judge(servertest.SealingKey), factortest.EnrolTOTP(s.backend, owner, s.Clock.Now())
 	code := func(drift time.Duration) factor.Response {
 		return factor.Response{TOTP: app.Code(s.Clock.Now().Add(drift))}
@@ -80,7 +81,7 @@ func TestTOTP(t *testing.T) {
 
 func TestAPatientGuesserGetsFiftyAMonth(t *testing.T) {
 	t.Parallel()
-	s := start(t, sqliteFile(t), "", nil)
+	s := start(t, testserver.SQLiteDatabase(t), "", nil)
 	f, app := s.judge(servertest.SealingKey), factortest.EnrolTOTP(s.backend, owner, s.Clock.Now())
 	key := factortest.NewPasskey(t).Enrol(s.backend, owner)
 	var judged []time.Duration
@@ -104,7 +105,7 @@ func TestAPatientGuesserGetsFiftyAMonth(t *testing.T) {
 
 func TestPasskey(t *testing.T) {
 	t.Parallel()
-	s := start(t, sqliteFile(t), "", nil)
+	s := start(t, testserver.SQLiteDatabase(t), "", nil)
 	f, key := s.judge(servertest.SealingKey), factortest.NewPasskey(t)
 	key.Authenticator.Options.BackupEligible = true
 	key.Enrol(s.backend, owner)

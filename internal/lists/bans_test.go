@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dialvouch/dialvouch/internal/keyring"
+	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
 func banLength(ban Entry) time.Duration {
@@ -181,7 +182,7 @@ func TestBansAreCapped(t *testing.T) {
 }
 
 func TestMoreBansThanABatchAreStoredInOnePass(t *testing.T) {
-	a := open(t, sqliteFile(t))
+	a := open(t, testserver.SQLiteDatabase(t))
 	for i := range 2*bansPerTransaction + 1 {
 		a.ban(netip.AddrFrom4([4]byte{192, 0, 2, byte(i)}).String())
 	}

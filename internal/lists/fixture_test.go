@@ -4,7 +4,6 @@ import (
 	"errors"
 	"log/slog"
 	"net/netip"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -28,15 +27,7 @@ const (
 var (
 	why     = Note{Reason: "a reason", RequestID: "req-1"}
 	request = Subject{App: "shop", Address: netip.MustParseAddr(offender), Number: phone.Number{E164: number, Region: "US"}, DeviceID: deviceID}
-
-	databases = map[string]func(testing.TB) string{
-		"sqlite":   sqliteFile,
-		"postgres": testserver.PostgresDatabase,
-		"mariadb":  testserver.MariaDBDatabase,
-	}
 )
-
-func sqliteFile(t testing.TB) string { return "sqlite:" + filepath.Join(t.TempDir(), "ledger.db") }
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -94,7 +85,7 @@ func (i instance) another() instance {
 
 func onEveryDatabase(t *testing.T, test func(t *testing.T, a, b instance)) {
 	t.Parallel()
-	for name, database := range databases {
+	for name, database := range testserver.Databases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			a := open(t, database(t))

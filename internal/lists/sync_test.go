@@ -142,7 +142,7 @@ func TestFullListsRefuseOnlyNewEntries(t *testing.T) {
 }
 
 func TestUnlockIsAuditedIfItLiftedAnything(t *testing.T) {
-	a := open(t, sqliteFile(t))
+	a := open(t, testserver.SQLiteDatabase(t))
 	halfway := errors.New("the store went down")
 	for count, want := range []error{nil, halfway} {
 		lifted, err := a.AuditUnlock(t.Context(), "", request.Number, "", why, func() (int, error) { return count, want })
@@ -153,7 +153,7 @@ func TestUnlockIsAuditedIfItLiftedAnything(t *testing.T) {
 }
 
 func TestRunSpreadsChangesWithinFiveSecondsAndStoresTheLastBans(t *testing.T) {
-	address := sqliteFile(t)
+	address := testserver.SQLiteDatabase(t)
 	synctest.Test(t, func(t *testing.T) {
 		a := open(t, address)
 		b := a.another()
@@ -238,7 +238,7 @@ func TestCacheOutlastsLostTablesAndFollowsRestoredOnes(t *testing.T) {
 }
 
 func TestOpenRefusesWhatWaitingWillNotMend(t *testing.T) {
-	a := open(t, sqliteFile(t))
+	a := open(t, testserver.SQLiteDatabase(t))
 	must(t, errorOf(a.pools().Writer.ExecContext(t.Context(), "INSERT INTO dialvouch_lists_versions VALUES (99)")))
 	wantError(t, sqldb.ErrNewerSchema, errorOf(Open(t.Context(), a.options)))
 	for _, a.options.Address = range []string{"memory:", "sqlite:" + filepath.Join(t.TempDir(), "missing", "ledger.db")} {

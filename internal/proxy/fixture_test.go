@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -26,15 +25,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
-// With this variable set, the test binary is the dialvouch command.
-const asCommand = "DIALVOUCH_TEST_AS_COMMAND"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(asCommand) != "" {
-		os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
-	}
-	testserver.Main(m)
-}
+func TestMain(m *testing.M) { testserver.MainOrCommand(m, cli.Run) }
 
 // app is an upstream that counts its requests.
 type app struct {
@@ -91,8 +82,8 @@ func start(t testing.TB, upstream, settings string) *running {
 func startProcess(t testing.TB, upstream, settings string) *running {
 	t.Helper()
 	p, args := prepare(t, upstream, settings)
-	cmd := exec.Command(os.Args[0], args...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), asCommand+"=1", "GORACE=atexit_sleep_ms=0"), p.logs
+	cmd := testserver.Command(context.Background(), args...)
+	cmd.Stderr = p.logs
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}

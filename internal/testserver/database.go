@@ -4,12 +4,19 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/dialvouch/dialvouch/internal/sqldb"
 )
+
+// Databases makes an empty database of each kind, and returns its address.
+var Databases = map[string]func(testing.TB) string{"SQLite": SQLiteDatabase, "PostgreSQL": PostgresDatabase, "MariaDB": MariaDBDatabase}
+
+// SQLiteDatabase returns the address of a file that goes with the test.
+func SQLiteDatabase(t testing.TB) string { return "sqlite:" + filepath.Join(t.TempDir(), "test.db") }
 
 // sharedSQL is one server for the whole test binary, started when a test first asks for a database.
 type sharedSQL struct {

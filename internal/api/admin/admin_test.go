@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -24,6 +23,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/lists"
 	"github.com/dialvouch/dialvouch/internal/state"
 	"github.com/dialvouch/dialvouch/internal/state/memstore"
+	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
 const (
@@ -76,7 +76,7 @@ func setUp(t *testing.T) *fixture {
 	store := memstore.New(memstore.Options{Now: func() time.Time { return evening }})
 	defer store.Close()
 	f := &fixture{t: t, vendors: &fakeVendors{}, challenge: ident.NewChallenge(1, evening)}
-	f.ledger, err = ledger.Open(t.Context(), "sqlite:"+filepath.Join(t.TempDir(), "ledger.db"),
+	f.ledger, err = ledger.Open(t.Context(), testserver.SQLiteDatabase(t),
 		ledger.Options{Keys: keys, Now: func() time.Time { return evening }})
 	must(t, err)
 	t.Cleanup(func() { f.ledger.Close() })

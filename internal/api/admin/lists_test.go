@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/netip"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/keyring"
 	"github.com/dialvouch/dialvouch/internal/lists"
 	"github.com/dialvouch/dialvouch/internal/phone"
+	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
 var listed = lists.Subject{App: "shop", Address: netip.MustParseAddr("203.0.113.7"), Number: phone.Number{E164: number, Region: "US"}}
@@ -40,7 +40,7 @@ func setUpLists(t *testing.T) (*fixture, *lists.Lists, *fakeLocks) {
 	f, locks := &fixture{t: t}, &fakeLocks{}
 	logger := slog.New(slog.NewTextHandler(&f.log, nil))
 	l, err := lists.Open(t.Context(), lists.Options{
-		Address: "sqlite:" + filepath.Join(t.TempDir(), "ledger.db"), Keys: keys, Now: func() time.Time { return evening }, Logger: logger,
+		Address: testserver.SQLiteDatabase(t), Keys: keys, Now: func() time.Time { return evening }, Logger: logger,
 	})
 	must(t, err)
 	t.Cleanup(func() { l.Close() })

@@ -1,7 +1,6 @@
 package servertest
 
 import (
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -23,7 +22,7 @@ type Store struct {
 // Stores lists every kind. A package that uses them must call testserver.Main from its TestMain.
 var Stores = []Store{
 	{"memory", Memory, nil},
-	{"SQLite", SQLite, sqliteFile},
+	{"SQLite", SQLite, testserver.SQLiteDatabase},
 	{"Redis", redistest.Redis, redisAddress(testserver.SharedRedis)},
 	{"Valkey", redistest.Valkey, redisAddress(testserver.SharedValkey)},
 	{"Sentinel", redistest.Sentinel, redisAddress(testserver.SharedSentinel)},
@@ -33,7 +32,7 @@ var Stores = []Store{
 }
 
 // SQLite is a Backend that needs no server.
-var SQLite = sqlBackend(sqliteFile)
+var SQLite = sqlBackend(testserver.SQLiteDatabase)
 
 // Memory is a Backend whose instances share one store.
 func Memory(t testing.TB, clock *statetest.Clock) func() state.Store {
@@ -41,8 +40,6 @@ func Memory(t testing.TB, clock *statetest.Clock) func() state.Store {
 	t.Cleanup(func() { store.Close() })
 	return func() state.Store { return store }
 }
-
-func sqliteFile(t testing.TB) string { return "sqlite:" + filepath.Join(t.TempDir(), "state.db") }
 
 func redisAddress(prepare func(testing.TB) *testserver.RedisData) func(testing.TB) string {
 	return func(t testing.TB) string { return prepare(t).Address() }
