@@ -10,18 +10,15 @@ import (
 
 	"github.com/dialvouch/dialvouch/internal/api/admin"
 	"github.com/dialvouch/dialvouch/internal/api/rest"
-	"github.com/dialvouch/dialvouch/internal/keyring"
 	"github.com/dialvouch/dialvouch/internal/lists"
+	"github.com/dialvouch/dialvouch/internal/server/servertest"
 	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
 // serveLists runs the real admin API on lists whose clock stands still.
 func serveLists(t *testing.T) (adminStub, *lists.Lists) {
 	t.Setenv(adminTokenVariable, adminToken)
-	keys, err := keyring.New(strings.Repeat("i", 32), []string{strings.Repeat("s", 32)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	keys := servertest.Keys(t)
 	l, err := lists.Open(t.Context(), lists.Options{
 		Address: testserver.SQLiteDatabase(t), Keys: keys, Logger: slog.New(slog.DiscardHandler),
 		Now: func() time.Time { return time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC) },

@@ -70,8 +70,7 @@ func fill(b *testing.B, address string) {
 			b.Fatal(err)
 		}
 	}
-	keys, err := keyring.New(servertest.IndexKey, []string{servertest.SealingKey})
-	must(err)
+	keys := servertest.Keys(b)
 	l, err := ledger.Open(b.Context(), address, ledger.Options{Keys: keys})
 	must(err)
 	defer l.Close()

@@ -65,7 +65,7 @@ var refusals = map[string]refusal{
 	"wrong codes": {"failures", "scenes: {LOGIN: {max_attempts: 1}}\nlimits: {send: {phone: [], ip: [], device: [], account: []}}", "lift", func(s *site, request body) {
 		for range 100 {
 			id := s.app.Send(request).Want(http.StatusAccepted).ID()
-			s.app.Verify(id, body{"scene": "LOGIN", "deviceId": request["deviceId"], "code": wrong(s.Vendor.Await(id).Code)}).Want(http.StatusGone)
+			s.app.Verify(id, body{"scene": "LOGIN", "deviceId": request["deviceId"], "code": servertest.WrongCode(s.Vendor.Await(id).Code)}).Want(http.StatusGone)
 			s.Advance(time.Hour)
 		}
 	}},
@@ -85,8 +85,6 @@ var refusals = map[string]refusal{
 		}
 	}},
 }
-
-func wrong(code string) string { return string(code[0]^1) + code[1:] }
 
 // check has one instance refuse and a second lift, after which the first lets the number log in.
 func (r refusal) check(t *testing.T, o servertest.Options) {

@@ -82,7 +82,7 @@ func TestThousandSendsDoNotPassANearlySpentBudget(t *testing.T) {
 			for i := range 20 {
 				s.send(login("phone", nth(i)))
 			}
-			replies := atOnce(1000, func(i int) reply { return s.backend.Send(login("phone", nth(100+i))) })
+			replies := servertest.AtOnce(1000, func(i int) reply { return s.backend.Send(login("phone", nth(100+i))) })
 			accepted := 0
 			for _, r := range replies {
 				if r.Status == 202 {

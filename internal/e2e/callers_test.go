@@ -149,7 +149,7 @@ func TestOpenAPIDescribesWhatIsServed(t *testing.T) {
 	}
 	send := s.backend.Send(login("phone", number, "accountId", "a", "context", body{"a": "b"}))
 	guess := login("code", s.Vendor.Await(send.ID()).Code)
-	wrong := s.backend.Verify(send.ID(), login("code", another(guess["code"].(string))))
+	wrong := s.backend.Verify(send.ID(), login("code", servertest.WrongCode(guess["code"].(string))))
 	verify := s.backend.Verify(send.ID(), guess)
 	const challenges = "/api/v1/sms/challenges"
 	for _, served := range []struct {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dialvouch/dialvouch/client"
 	"github.com/dialvouch/dialvouch/internal/captcha/captchatest"
-	"github.com/dialvouch/dialvouch/internal/keyring"
 	"github.com/dialvouch/dialvouch/internal/server/servertest"
 )
 
@@ -57,7 +56,7 @@ func TestProofOfWork(t *testing.T) {
 
 		request := body{"phone": nth(2), "scene": "REGISTER"}
 		request["captchaTicket"] = captchatest.Solve(puzzleOf(s.browser.Send(request)))
-		wantOutcomes(t, atOnce(20, func(i int) reply {
+		wantOutcomes(t, servertest.AtOnce(20, func(i int) reply {
 			return patiently(func() reply { return s.browser.Keyed(nth(i)).Send(request) })
 		}), map[string]int{"OK": 1, "CAPTCHA_REQUIRED": 19})
 
@@ -70,10 +69,7 @@ func TestProofOfWork(t *testing.T) {
 
 func TestPicture(t *testing.T) {
 	s := start(t, alwaysCaptcha("{picture: true}"))
-	keys, err := keyring.New(servertest.IndexKey, []string{servertest.SealingKey})
-	if err != nil {
-		t.Fatal(err)
-	}
+	keys := servertest.Keys(t)
 	s.worksOnce(func(puzzle []byte) string { return captchatest.ReadPicture(keys, puzzle) }, true, "captchaType", "picture")
 	s.browser.Send(login("phone", nth(5), "captchaType", "audio")).WantError(400, "INVALID_REQUEST")
 }
@@ -90,7 +86,7 @@ func TestHostedCaptchas(t *testing.T) {
 			fake.SetDown(true)
 			s.browser.Send(request).WantError(503, "UNAVAILABLE")
 			fake.SetDown(false)
-			copies := atOnce(10, func(int) reply { return patiently(func() reply { return s.browser.Keyed("copied").Send(request) }) })
+			copies := servertest.AtOnce(10, func(int) reply { return patiently(func() reply { return s.browser.Keyed("copied").Send(request) }) })
 			wantOutcomes(t, copies, map[string]int{"OK": 10})
 			s.wantMessages(2)
 		})
@@ -121,7 +117,7 @@ func TestGrants(t *testing.T) {
 		} {
 			s.browser.Send(refused).WantError(403, "FORBIDDEN")
 		}
-		wantOutcomes(t, atOnce(20, func(i int) reply {
+		wantOutcomes(t, servertest.AtOnce(20, func(i int) reply {
 			return patiently(func() reply { return s.browser.Keyed(nth(i)).Send(request(grant)) })
 		}), map[string]int{"OK": 1, "FORBIDDEN": 19})
 

@@ -34,7 +34,7 @@ func TestSendVerifyRedeem(t *testing.T) {
 		}
 		s.browser.Get(id).WantField("status", "VERIFIED")
 		s.browser.Verify(id, login("code", m.Code, "deviceId", "d1")).WantError(410, "ALREADY_USED")
-		s.browser.Verify(id, login("code", another(m.Code), "deviceId", "d1")).WantError(410, "ALREADY_USED")
+		s.browser.Verify(id, login("code", servertest.WrongCode(m.Code), "deviceId", "d1")).WantError(410, "ALREADY_USED")
 
 		s.backend.Redeem(login("verificationTicket", ticket)).Want(200).WantField("phone", number).WantField("scene", "LOGIN").
 			WantField("challengeId", id).WantField("verifiedAt", began.Add(10*time.Second).UnixMilli()).

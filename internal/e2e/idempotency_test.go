@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/dialvouch/dialvouch/internal/server/servertest"
 )
 
 func wantReplay(t *testing.T, first, again reply) {
@@ -22,9 +24,9 @@ func TestKeyReplaysEachRoute(t *testing.T) {
 		wantReplay(t, first, s.backend.Keyed(`"k"`).Send(sameAsTyped))
 		id, code := first.ID(), s.Vendor.Await(first.ID()).Code
 
-		wrong := s.backend.Keyed("w").Verify(id, login("code", another(code))).WantError(400, "WRONG_CODE")
+		wrong := s.backend.Keyed("w").Verify(id, login("code", servertest.WrongCode(code))).WantError(400, "WRONG_CODE")
 		for range 3 {
-			wantReplay(t, wrong, s.backend.Keyed("w").Verify(id, login("code", another(code))))
+			wantReplay(t, wrong, s.backend.Keyed("w").Verify(id, login("code", servertest.WrongCode(code))))
 		}
 		s.backend.Get(id).WantField("remainingAttempts", 4)
 
@@ -60,10 +62,10 @@ func TestKeyWithAnotherRequestIsRefused(t *testing.T) {
 		s.other.Keyed("k").Send(login("phone", nth(1))).Want(202)
 
 		code, second := s.Vendor.Await(id).Code, s.send(login("phone", nth(2)))
-		keyed.Verify(id, login("code", another(code))).WantError(400, "WRONG_CODE")
+		keyed.Verify(id, login("code", servertest.WrongCode(code))).WantError(400, "WRONG_CODE")
 		keyed.Verify(id, login("code", code)).WantError(422, "IDEMPOTENCY_KEY_REUSED")
-		keyed.Verify(id, body{"scene": "REGISTER", "code": another(code)}).WantError(422, "IDEMPOTENCY_KEY_REUSED")
-		keyed.Verify(second.id, login("code", another(code))).WantError(422, "IDEMPOTENCY_KEY_REUSED")
+		keyed.Verify(id, body{"scene": "REGISTER", "code": servertest.WrongCode(code)}).WantError(422, "IDEMPOTENCY_KEY_REUSED")
+		keyed.Verify(second.id, login("code", servertest.WrongCode(code))).WantError(422, "IDEMPOTENCY_KEY_REUSED")
 		s.backend.Keyed("new").Verify(id, login("code", code)).Want(200)
 		s.wantMessages(3)
 	})

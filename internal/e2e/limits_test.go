@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/dialvouch/dialvouch/internal/server/servertest"
 )
 
 func wantLimited(t *testing.T, r reply, reason string, seconds int) {
@@ -134,12 +136,12 @@ func TestEachVerifyLimit(t *testing.T) {
 					return s.backend.Verify(c.id, c.guess(code, "clientIp", "192.0.2.1", "deviceId", "d"))
 				}
 				c := s.send(login("phone", number))
-				guess(c, another(c.code)).WantError(400, "WRONG_CODE")
+				guess(c, servertest.WrongCode(c.code)).WantError(400, "WRONG_CODE")
 				guess(c, c.code).Want(200)
 				c = s.send(login("phone", second))
-				guess(c, another(c.code)).WantError(400, "WRONG_CODE")
+				guess(c, servertest.WrongCode(c.code)).WantError(400, "WRONG_CODE")
 
-				right, wrong := guess(c, c.code), guess(c, another(c.code))
+				right, wrong := guess(c, c.code), guess(c, servertest.WrongCode(c.code))
 				if wantLimited(t, right, "verify."+name, 60); right.Text != wrong.Text {
 					t.Fatalf("a refusal tells right from wrong:\n%s%s", right.Text, wrong.Text)
 				}
@@ -203,7 +205,7 @@ func TestParallelChallengesShareOneFailureCount(t *testing.T) {
 		for i := range 20 {
 			challenges = append(challenges, s.send(login("phone", number, "sessionId", strconv.Itoa(i))))
 		}
-		guesses := atOnce(20, func(i int) reply {
+		guesses := servertest.AtOnce(20, func(i int) reply {
 			return patiently(func() reply { return s.backend.Keyed(strconv.Itoa(i)).Verify(challenges[i].id, challenges[i].wrong()) })
 		})
 		wantOutcomes(t, guesses, map[string]int{"WRONG_CODE": 10, "RATE_LIMITED": 10})

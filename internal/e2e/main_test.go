@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"maps"
-	"sync"
 	"testing"
 
 	"github.com/dialvouch/dialvouch/internal/cli"
@@ -60,13 +59,7 @@ func onEveryStore(t *testing.T, settings string, test func(t *testing.T, s *serv
 }
 
 // login is a send or a guess in the LOGIN scene, with more fields given as names and values in turn.
-func login(fields ...any) body {
-	b := body{"scene": "LOGIN"}
-	for i := 0; i < len(fields); i += 2 {
-		b[fields[i].(string)] = fields[i+1]
-	}
-	return b
-}
+func login(fields ...any) body { return body{"scene": "LOGIN"}.With(fields...) }
 
 // sent is a challenge whose code has arrived.
 type sent struct {
@@ -88,18 +81,11 @@ func (c sent) guess(code string, fields ...any) body {
 			b[bound] = value
 		}
 	}
-	more := login(fields...)
-	if len(fields) == 0 || fields[0] != "scene" {
-		delete(more, "scene")
-	}
-	maps.Copy(b, more)
-	return b
+	return b.With(fields...)
 }
 
 func (c sent) right() body { return c.guess(c.code) }
-func (c sent) wrong() body { return c.guess(another(c.code)) }
-
-func another(code string) string { return string('0'+(code[0]-'0'+1)%10) + code[1:] }
+func (c sent) wrong() body { return c.guess(servertest.WrongCode(c.code)) }
 
 // verify runs a send through to its ticket.
 func (s *service) verify(request body) (sent, string) {
@@ -114,22 +100,6 @@ func (s *service) wantMessages(n int) {
 	if got := len(s.Vendor.Taken()); got != n {
 		s.t.Fatalf("the vendor took %d messages, want %d", got, n)
 	}
-}
-
-// atOnce makes n requests at the same moment.
-func atOnce(n int, request func(i int) reply) []reply {
-	replies := make([]reply, n)
-	gate := make(chan struct{})
-	var requests sync.WaitGroup
-	for i := range n {
-		requests.Go(func() {
-			<-gate
-			replies[i] = request(i)
-		})
-	}
-	close(gate)
-	requests.Wait()
-	return replies
 }
 
 // patiently repeats a request while it gets 503, as the contract tells callers to. A hundred requests at once can

@@ -89,7 +89,7 @@ func TestOutageUnderLoadRefusesAllAndEndsByItself(t *testing.T) {
 			outage.begin()
 			requests := append([]func() reply{func() reply { return s.probe("/readyz") }}, outage.requests...)
 			began := time.Now()
-			refusals := atOnce(len(requests), func(i int) reply { return requests[i]() })
+			refusals := servertest.AtOnce(len(requests), func(i int) reply { return requests[i]() })
 			t.Logf("with the server %s, the slowest answer took %v", outage.name, time.Since(began))
 			alive := s.probe("/healthz")
 			outage.end() // only now, so the answers cannot have waited for the server
@@ -173,7 +173,7 @@ func failoverWithWaiting(t *testing.T, servers *testserver.SentinelServers) {
 	requests := s.halfDone(0)
 	c := s.gather()
 	failOverBehind(servers, func() {
-		for _, r := range atOnce(len(requests), func(i int) reply { return requests[i]() }) {
+		for _, r := range servertest.AtOnce(len(requests), func(i int) reply { return requests[i]() }) {
 			r.WantError(503, "UNAVAILABLE")
 		}
 	})

@@ -191,7 +191,7 @@ func TestNothingSecretIsWrittenDown(t *testing.T) {
 		f.settle()
 		calls := f.vendor.Calls()
 		c := sent{id, calls[len(calls)-1].Code, send}
-		secrets = append(secrets, phone[3:], c.code, another(c.code))
+		secrets = append(secrets, phone[3:], c.code, servertest.WrongCode(c.code))
 		refused(f.backend.Send(login("phone", phone+"x")))
 		refused(f.backend.Do(http.MethodPost, "/api/v1/sms/challenges/"+phone+"/verify?code="+c.code, `{"code":`+c.code+`}`))
 		refused(f.backend.Keyed("wrong"+phone).Verify(id, c.wrong()))

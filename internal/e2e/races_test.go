@@ -22,7 +22,7 @@ type race struct {
 
 // each makes a hundred requests at once, each under its own idempotency key.
 func (r *race) each(request func(c servertest.Caller, i int) reply) []reply {
-	return atOnce(100, func(i int) reply {
+	return servertest.AtOnce(100, func(i int) reply {
 		c := r.backend.Keyed("race-" + strconv.FormatInt(r.keys.Add(1), 10))
 		return patiently(func() reply { return request(c, i) })
 	})
@@ -71,7 +71,7 @@ func (r *race) wrongCodes() {
 
 func (r *race) copiesOfOneRequest() {
 	copies := func(request func(servertest.Caller) reply, status int) reply {
-		replies := atOnce(100, func(int) reply { return patiently(func() reply { return request(r.backend.Keyed("copied")) }) })
+		replies := servertest.AtOnce(100, func(int) reply { return patiently(func() reply { return request(r.backend.Keyed("copied")) }) })
 		for _, again := range replies {
 			if again.Want(status).Text != replies[0].Text {
 				r.t.Fatalf("copies got different answers:\n%s%s", replies[0].Text, again.Text)
@@ -126,7 +126,7 @@ func (r *race) redemptionAndCancellation() {
 	for i := range 5 {
 		c := r.send(nth(10 + i))
 		ticket := r.backend.Verify(c.id, c.right()).Want(200).Ticket()
-		both := atOnce(2, func(i int) reply {
+		both := servertest.AtOnce(2, func(i int) reply {
 			if i == 0 {
 				return r.backend.Cancel(c.id)
 			}

@@ -265,7 +265,7 @@ func TestUndecidedRequestIsRefused(t *testing.T) {
 		inject(func(*state.Commit, func() (state.Result, error)) (state.Result, error) {
 			return state.Result{}, errInjected
 		})
-		for _, r := range atOnce(4, func(i int) reply {
+		for _, r := range servertest.AtOnce(4, func(i int) reply {
 			return []func() reply{
 				func() reply { return s.backend.Send(login("phone", number)) },
 				func() reply { return s.backend.Verify(c.id, c.right()) },

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -19,19 +18,10 @@ import (
 // race has two instances judge one code for many operations at once, and counts the verdicts.
 func (s *site) race(code string, n int) map[string]int {
 	judges := []*factor.Factors{s.judge(servertest.SealingKey), s.judge(servertest.SealingKey)}
-	verdicts := map[string]int{}
-	var mu sync.Mutex
-	var all sync.WaitGroup
-	for i := range n {
-		all.Go(func() {
-			_, err := judges[i%2].Prove(s.t.Context(), s.demand(fmt.Sprint("race ", i)), factor.Response{TOTP: code})
-			mu.Lock()
-			defer mu.Unlock()
-			verdicts[fmt.Sprint(err)]++
-		})
-	}
-	all.Wait()
-	return verdicts
+	return servertest.Race(n, func(i int) string {
+		_, err := judges[i%2].Prove(s.t.Context(), s.demand(fmt.Sprint("race ", i)), factor.Response{TOTP: code})
+		return fmt.Sprint(err)
+	})
 }
 
 func TestRacingCodesWorkOnceAndWithinTheLimit(t *testing.T) {

@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -222,18 +221,8 @@ func (p *running) awaitMetric(line string) {
 // race sends n requests at once through the proxies in turn, and checks the tally of their answers.
 func race(t *testing.T, proxies []*running, n int, want map[string]int, line, body string, headers ...string) {
 	t.Helper()
-	var mu sync.Mutex
-	var clients sync.WaitGroup
-	got := map[string]int{}
-	for i := range n {
-		clients.Go(func() {
-			answer := proxies[i%len(proxies)].begin(line, body, headers...).finish().String()
-			mu.Lock()
-			defer mu.Unlock()
-			got[answer]++
-		})
-	}
-	if clients.Wait(); !maps.Equal(got, want) {
+	got := servertest.Race(n, func(i int) string { return proxies[i%len(proxies)].begin(line, body, headers...).finish().String() })
+	if !maps.Equal(got, want) {
 		t.Errorf("%d of %s at once gave %v, want %v", n, line, got, want)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dialvouch/dialvouch/internal/event"
+	"github.com/dialvouch/dialvouch/internal/server/servertest"
 	"github.com/dialvouch/dialvouch/internal/state"
 	"github.com/dialvouch/dialvouch/internal/state/memstore"
 	"github.com/dialvouch/dialvouch/internal/state/statetest"
@@ -31,16 +32,14 @@ type bench struct {
 	clock   *statetest.Clock
 	settled chan *state.Commit
 	stop    func()
-
-	mu  sync.Mutex
-	log bytes.Buffer
+	log     servertest.Buffer
 }
 
 func start(t *testing.T, timeout time.Duration, endpoints ...webhook.Endpoint) *bench {
 	b := &bench{t: t, clock: statetest.NewClock(), settled: make(chan *state.Commit, 1000)}
 	b.Store = memstore.New(memstore.Options{Now: b.clock.Now})
 	dispatcher := webhook.NewDispatcher(webhook.Options{
-		Store: b, Endpoints: endpoints, Timeout: timeout, Logger: slog.New(slog.NewTextHandler(b, nil)),
+		Store: b, Endpoints: endpoints, Timeout: timeout, Logger: slog.New(slog.NewTextHandler(&b.log, nil)),
 	})
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
@@ -56,18 +55,6 @@ func (b *bench) Commit(ctx context.Context, c *state.Commit) (state.Result, erro
 		b.settled <- new(*c)
 	}
 	return result, err
-}
-
-func (b *bench) Write(line []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.log.Write(line)
-}
-
-func (b *bench) logged() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.log.String()
 }
 
 func (b *bench) publish(endpoint string, e event.Event) {
@@ -185,7 +172,7 @@ func TestFailingEndpointGetsTheSameMessageWithBackoffUntilItIsGivenUp(t *testing
 		t.Errorf("the last try is followed by another in %v", pause)
 	}
 	b.wantBacklog(0)
-	if log := b.logged(); strings.Count(log, "\n") != 2 || !strings.Contains(log, "gave up") || !strings.Contains(log, first.header.Get("Webhook-Id")) {
+	if log := b.log.String(); strings.Count(log, "\n") != 2 || !strings.Contains(log, "gave up") || !strings.Contains(log, first.header.Get("Webhook-Id")) {
 		t.Errorf("want one line for the outage and one that names the lost event, got:\n%s", log)
 	}
 }
@@ -200,8 +187,8 @@ func TestRetriesEndWhenTheEndpointRecovers(t *testing.T) {
 	b.publish("crm", created)
 
 	b.clock.Advance(b.pause())
-	if pause := b.pause(); pause != 0 || len(calls) != 2 || !strings.Contains(b.logged(), "recovered") {
-		t.Errorf("after %d calls the next is in %v; log:\n%s", len(calls), pause, b.logged())
+	if pause := b.pause(); pause != 0 || len(calls) != 2 || !strings.Contains(b.log.String(), "recovered") {
+		t.Errorf("after %d calls the next is in %v; log:\n%s", len(calls), pause, b.log.String())
 	}
 }
 
@@ -235,7 +222,7 @@ func TestFailuresAreRetriedAndExplainedWithoutTheAddress(t *testing.T) {
 		if b.pause() == 0 {
 			t.Errorf("%s: not retried", c.cause)
 		}
-		if log := b.logged(); !strings.Contains(log, c.cause) || strings.Contains(log, "secret") || strings.Contains(log, "127.0.0.1") {
+		if log := b.log.String(); !strings.Contains(log, c.cause) || strings.Contains(log, "secret") || strings.Contains(log, "127.0.0.1") {
 			t.Errorf("want %q and no address in: %s", c.cause, log)
 		}
 	}

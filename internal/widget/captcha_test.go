@@ -10,7 +10,6 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/dialvouch/dialvouch/internal/captcha/captchatest"
-	"github.com/dialvouch/dialvouch/internal/keyring"
 	"github.com/dialvouch/dialvouch/internal/server/servertest"
 )
 
@@ -43,10 +42,7 @@ func (s *shop) readPicture() string {
 	if err := json.Unmarshal([]byte(sends[len(sends)-1].reply), &problem); err != nil {
 		s.t.Fatal(err)
 	}
-	keys, err := keyring.New(servertest.IndexKey, []string{servertest.SealingKey})
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	keys := servertest.Keys(s.t)
 	_, digits, _ := strings.Cut(captchatest.ReadPicture(keys, problem.Captcha), ".")
 	return digits
 }
@@ -58,7 +54,7 @@ func TestPicture(t *testing.T) {
 	digits := s.readPicture()
 	s.expect(`new Set(part("#picture").getContext("2d").getImageData(0, 0, 240, 80).data).size > 2`, "true")
 	s.Review("picture")
-	s.keys(wrong(digits) + "\r")
+	s.keys(servertest.WrongCode(digits) + "\r")
 	s.expectText("#error", "That didn’t match. Try this picture.")
 
 	s.click("#first")

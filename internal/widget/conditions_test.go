@@ -105,7 +105,7 @@ func TestTOTPAndThenAWait(t *testing.T) {
 	id := s.enterCode(2)
 	s.awaitScreen("factor")
 	s.expect(`part("#passkey").hidden`, "true")
-	s.keys(wrong(currentCode()))
+	s.keys(servertest.WrongCode(currentCode()))
 	s.expectText("#error", "That code is wrong or was already used.")
 	s.Review("totp")
 	s.keys(currentCode())

@@ -58,17 +58,17 @@ func TestWrongCodesLockAndANewCodeWorks(t *testing.T) {
 	first := s.message(1)
 	s.keys("12345\r")
 	s.expectText("#error", "Enter all 8 digits.")
-	s.keys(strings.Repeat("\b", 5) + wrong(first.Code))
+	s.keys(strings.Repeat("\b", 5) + servertest.WrongCode(first.Code))
 	s.expectText("#error", "That code is wrong. Attempts left: 2")
 	s.expect(`part("#digits").value + part("#digits").ariaInvalid + part("#error").role`, "truealert")
 	s.Review("wrong")
 
-	s.keys(wrong(first.Code))
+	s.keys(servertest.WrongCode(first.Code))
 	s.expectText("#error", "That code is wrong. Attempts left: 1")
 	s.reload("code")
 	s.expectText("#status", "Attempts left: 1")
 	s.click("#digits")
-	s.keys(wrong(first.Code))
+	s.keys(servertest.WrongCode(first.Code))
 	s.awaitScreen("ended")
 	s.expectText("#lead", "Too many wrong codes were entered.")
 	s.Review("locked")
@@ -341,7 +341,7 @@ func TestLanguagesAndThemes(t *testing.T) {
 	if !strings.Contains(m.Text, "验证码") {
 		t.Errorf("the message is not in the page's language: %s", m.Text)
 	}
-	s.keys(wrong(m.Code))
+	s.keys(servertest.WrongCode(m.Code))
 	s.expectText("#error", "验证码错误，还可尝试 4 次。")
 	s.Review("chinese-code")
 

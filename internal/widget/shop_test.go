@@ -244,5 +244,3 @@ func (s *shop) redeem(body servertest.Body) servertest.Reply {
 	body["verificationTicket"] = s.value(`widget().value`)
 	return s.backend().Redeem(body).Want(http.StatusOK)
 }
-
-func wrong(code string) string { return string('0'+(code[0]-'0'+1)%10) + code[1:] }

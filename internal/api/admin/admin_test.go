@@ -18,9 +18,9 @@ import (
 	"github.com/dialvouch/dialvouch/internal/delivery/provider"
 	"github.com/dialvouch/dialvouch/internal/event"
 	"github.com/dialvouch/dialvouch/internal/ident"
-	"github.com/dialvouch/dialvouch/internal/keyring"
 	"github.com/dialvouch/dialvouch/internal/ledger"
 	"github.com/dialvouch/dialvouch/internal/lists"
+	"github.com/dialvouch/dialvouch/internal/server/servertest"
 	"github.com/dialvouch/dialvouch/internal/state"
 	"github.com/dialvouch/dialvouch/internal/state/memstore"
 	"github.com/dialvouch/dialvouch/internal/testserver"
@@ -71,11 +71,11 @@ func must(t *testing.T, err error) {
 
 func setUp(t *testing.T) *fixture {
 	t.Parallel()
-	keys, err := keyring.New(strings.Repeat("i", 32), []string{strings.Repeat("s", 32)})
-	must(t, err)
+	keys := servertest.Keys(t)
 	store := memstore.New(memstore.Options{Now: func() time.Time { return evening }})
 	defer store.Close()
 	f := &fixture{t: t, vendors: &fakeVendors{}, challenge: ident.NewChallenge(1, evening)}
+	var err error
 	f.ledger, err = ledger.Open(t.Context(), testserver.SQLiteDatabase(t),
 		ledger.Options{Keys: keys, Now: func() time.Time { return evening }})
 	must(t, err)

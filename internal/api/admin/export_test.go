@@ -13,6 +13,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/event"
 	"github.com/dialvouch/dialvouch/internal/ident"
 	"github.com/dialvouch/dialvouch/internal/keyring"
+	"github.com/dialvouch/dialvouch/internal/server/servertest"
 	"github.com/dialvouch/dialvouch/internal/state"
 	"github.com/dialvouch/dialvouch/internal/state/memstore"
 )
@@ -32,13 +33,12 @@ func (w closingWriter) Write(p []byte) (int, error) {
 
 func TestExportBreaksTheConnectionWhenTheLedgerFails(t *testing.T) {
 	f := setUp(t)
-	keys, err := keyring.New(strings.Repeat("i", 32), []string{strings.Repeat("s", 32)})
-	must(t, err)
+	keys := servertest.Keys(t)
 	earlier := evening.Add(-time.Hour)
 	store := memstore.New(memstore.Options{Now: func() time.Time { return earlier }})
 	defer store.Close()
 	tx := state.Begin(store, 0)
-	_, err = tx.Run(t.Context(), func() {
+	_, err := tx.Run(t.Context(), func() {
 		event.NewPublisher(event.Options{Store: store}).Publish(tx, event.Event{
 			Kind:    event.Created,
 			Subject: event.Subject{ChallengeID: string(ident.NewChallenge(1, earlier)), App: "shop", Scene: "LOGIN", Number: keys.Number(number)},

@@ -14,9 +14,9 @@ import (
 	"github.com/dialvouch/dialvouch/internal/api/admin"
 	"github.com/dialvouch/dialvouch/internal/api/rest"
 	"github.com/dialvouch/dialvouch/internal/delivery"
-	"github.com/dialvouch/dialvouch/internal/keyring"
 	"github.com/dialvouch/dialvouch/internal/lists"
 	"github.com/dialvouch/dialvouch/internal/phone"
+	"github.com/dialvouch/dialvouch/internal/server/servertest"
 	"github.com/dialvouch/dialvouch/internal/testserver"
 )
 
@@ -35,8 +35,7 @@ func (l *fakeLocks) Unlock(_ context.Context, app string, number phone.Number, d
 
 func setUpLists(t *testing.T) (*fixture, *lists.Lists, *fakeLocks) {
 	t.Parallel()
-	keys, err := keyring.New(strings.Repeat("i", 32), []string{strings.Repeat("s", 32)})
-	must(t, err)
+	keys := servertest.Keys(t)
 	f, locks := &fixture{t: t}, &fakeLocks{}
 	logger := slog.New(slog.NewTextHandler(&f.log, nil))
 	l, err := lists.Open(t.Context(), lists.Options{

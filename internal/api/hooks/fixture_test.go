@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -127,11 +126,7 @@ func (s *service) wantMessages(want int) {
 }
 
 func (s *service) deliver(fields ...any) servertest.Reply {
-	b := body{"phone": number, "scene": "LOGIN", "code": code}
-	for pair := range slices.Chunk(fields, 2) {
-		b[pair[0].(string)] = pair[1]
-	}
-	return s.backend.Post(deliveries, b)
+	return s.backend.Post(deliveries, body{"phone": number, "scene": "LOGIN", "code": code}.With(fields...))
 }
 
 func (s *service) status(id string) servertest.Reply {

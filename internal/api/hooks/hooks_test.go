@@ -256,8 +256,7 @@ func TestNumberHasOneFailureCountOnEveryRoute(t *testing.T) {
 	s := start(t, settings("feedback: true")+"scenes: {LOGIN: {cooldown: 0s}}\nlimits: {send: {phone: []}, verify: {phone: []}}")
 	guessWrong := func() servertest.Reply {
 		id := s.backend.Send(body{"phone": number, "scene": "LOGIN"}).Want(202).ID()
-		right := s.Vendor.Await(id).Code
-		return s.backend.Verify(id, body{"scene": "LOGIN", "code": fmt.Sprint((right[0]-'0'+1)%10) + right[1:]})
+		return s.backend.Verify(id, body{"scene": "LOGIN", "code": servertest.WrongCode(s.Vendor.Await(id).Code)})
 	}
 	for range 10 {
 		guessWrong().WantError(400, "WRONG_CODE")

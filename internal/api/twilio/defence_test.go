@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -92,12 +91,8 @@ providers: [{name: gateway, type: http, url: VENDOR_URL, price: 1, currency: USD
 
 func TestLimitsAndFailuresAreSharedWithOtherRoutes(t *testing.T) {
 	d := startWith(t, "limits: {send: {phone: [6/1h], ip: [2/1h]}}")
-	native := func(to string, more ...string) servertest.Reply {
-		body := servertest.Body{"phone": to, "scene": "LOGIN"}
-		for pair := range slices.Chunk(more, 2) {
-			body[pair[0]] = pair[1]
-		}
-		return d.native.Send(body)
+	native := func(to string, more ...any) servertest.Reply {
+		return d.native.Send(servertest.Body{"phone": to, "scene": "LOGIN"}.With(more...))
 	}
 	receiver := func(to, code string) servertest.Reply {
 		return d.As(hookSecret).Post("/hooks/logto/shop", servertest.Body{"to": to, "type": "SignIn", "payload": servertest.Body{"code": code}})
@@ -128,8 +123,8 @@ func TestLimitsAndFailuresAreSharedWithOtherRoutes(t *testing.T) {
 	}
 	id, code := native(nth(4)).ID(), d.message(d.start(plain, nth(4))).Code
 	for range 5 {
-		guess(id, wrong(d.Vendor.Await(id).Code))
-		d.check(plain, nth(4), wrong(code)).is(200, "valid", false)
+		guess(id, servertest.WrongCode(d.Vendor.Await(id).Code))
+		d.check(plain, nth(4), servertest.WrongCode(code)).is(200, "valid", false)
 	}
 	id, code = native(nth(4)).ID(), d.message(d.start(plain, nth(4))).Code
 	guess(id, d.Vendor.Await(id).Code).Want(429).WantField("reason", "failures")
@@ -139,27 +134,14 @@ func TestLimitsAndFailuresAreSharedWithOtherRoutes(t *testing.T) {
 	d.Advance(30 * time.Second)
 	d.check(plain, nth(4), code).is(200, "valid", true)
 	for range 2 { // the success cleared the count
-		guess(id, wrong(d.Vendor.Await(id).Code)).WantError(400, "WRONG_CODE")
+		guess(id, servertest.WrongCode(d.Vendor.Await(id).Code)).WantError(400, "WRONG_CODE")
 	}
 }
 
 const undecided = "20503"
 
-// race makes 100 requests at once, and counts their outcomes.
 func race(request func(i int) reply) map[string]int {
-	var mu sync.Mutex
-	var all sync.WaitGroup
-	outcomes := map[string]int{}
-	for i := range 100 {
-		all.Go(func() {
-			outcome := request(i).outcome()
-			mu.Lock()
-			defer mu.Unlock()
-			outcomes[outcome]++
-		})
-	}
-	all.Wait()
-	return outcomes
+	return servertest.Race(100, func(i int) string { return request(i).outcome() })
 }
 
 func TestRaces(t *testing.T) {
@@ -197,7 +179,7 @@ func TestRaces(t *testing.T) {
 				}
 			})
 			want("wrong codes", map[string]int{"pending": 4, "max_attempts_reached": 1, "60202": 95}, 1, func(to string) func(int) reply {
-				code := wrong(started(to))
+				code := servertest.WrongCode(started(to))
 				return func(int) reply { return d.check(trusting, to, code) }
 			})
 			want("starts in a cooldown", map[string]int{"pending": 1, "60212": 99}, 1, func(to string) func(int) reply {

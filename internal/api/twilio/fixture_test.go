@@ -116,8 +116,6 @@ func (d *deployment) wantMessages(n int) {
 	}
 }
 
-func wrong(code string) string { return string('0'+(code[0]-'0'+1)%10) + code[1:] }
-
 func nth(i int) string { return fmt.Sprintf("+86138%04d0000", i) }
 
 // client speaks as Twilio's SDKs do. Its parameters are names and values in turn.

@@ -30,7 +30,7 @@ func TestStartResendAndCheck(t *testing.T) {
 	}
 	d.wantMessages(5)
 
-	d.check(plain, number, wrong(code)).is(200, "sid", v.sid(), "status", "pending", "valid", false, "url", nil)
+	d.check(plain, number, servertest.WrongCode(code)).is(200, "sid", v.sid(), "status", "pending", "valid", false, "url", nil)
 	d.check(plain, "+12015550124", code, "VerificationSid", v.sid()).fails(404, 20404)
 	d.fetch(v.sid()).is(200, "status", "pending")
 	d.fetch(url.QueryEscape(number)).is(200, "sid", v.sid())
@@ -50,7 +50,7 @@ func TestEndsOfAVerification(t *testing.T) {
 	locked := d.start(plain, nth(1))
 	code := d.message(locked).Code
 	for _, status := range []string{"pending", "pending", "pending", "pending", "max_attempts_reached"} {
-		d.check(plain, nth(1), wrong(code)).is(200, "status", status, "valid", false)
+		d.check(plain, nth(1), servertest.WrongCode(code)).is(200, "status", status, "valid", false)
 	}
 	d.check(plain, nth(1), code).fails(429, 60202)
 	d.fetch(locked.sid()).is(200, "status", "max_attempts_reached")

@@ -1,7 +1,6 @@
 package conditions
 
 import (
-	"maps"
 	"testing"
 	"time"
 
@@ -60,23 +59,14 @@ func startOn(t *testing.T, store statetest.Backend, settings string) service {
 	return service{d, t, d.As(servertest.SecretKey), d.As(servertest.OtherKey)}
 }
 
-// with returns a copy of b with fields given as names and values in turn.
-func with(b body, fields ...any) body {
-	b = maps.Clone(b)
-	for i := 0; i < len(fields); i += 2 {
-		b[fields[i].(string)] = fields[i+1]
-	}
-	return b
-}
-
 func login(fields ...any) body {
-	return with(body{"scene": "LOGIN", "phone": oldNumber, "accountId": owner, "deviceId": oldDevice}, fields...)
+	return body{"scene": "LOGIN", "phone": oldNumber, "accountId": owner, "deviceId": oldDevice}.With(fields...)
 }
 
-func old(fields ...any) body { return with(login("scene", "CHANGE_PHONE_OLD"), fields...) }
+func old(fields ...any) body { return login("scene", "CHANGE_PHONE_OLD").With(fields...) }
 
 func change(fields ...any) body {
-	return with(login("scene", "CHANGE_PHONE_NEW", "phone", newNumber), fields...)
+	return login("scene", "CHANGE_PHONE_NEW", "phone", newNumber).With(fields...)
 }
 
 // operation is a challenge, as the backend that began it knows it.
@@ -116,7 +106,7 @@ func (o operation) post(step string, b body) reply {
 }
 
 func (o operation) redeem(fields ...any) reply {
-	return o.by.Redeem(with(body{"verificationTicket": o.ticket, "scene": o.request["scene"], "accountId": o.request["accountId"]}, fields...))
+	return o.by.Redeem(body{"verificationTicket": o.ticket, "scene": o.request["scene"], "accountId": o.request["accountId"]}.With(fields...))
 }
 
 func (o operation) totp(code string) reply {
@@ -132,7 +122,7 @@ func (o operation) passkey(assertion any) reply {
 }
 
 func (o operation) answer(approved bool, fields ...any) reply {
-	return o.post("approval", with(body{"approved": approved, "accountId": o.request["accountId"], "deviceId": oldDevice}, fields...))
+	return o.post("approval", body{"approved": approved, "accountId": o.request["accountId"], "deviceId": oldDevice}.With(fields...))
 }
 
 // wantHeld requires that the ticket cannot be redeemed, for want of these.

@@ -53,7 +53,7 @@ func TestADecoyInRecoveryNeedsNoAccount(t *testing.T) {
 	decoy := change("accountId", nil, "decoy", true)
 	o := s.send(s.shop, decoy)
 	s.shop.Verify(o.id, body{"scene": decoy["scene"], "deviceId": oldDevice, "code": "123456"}).WantError(400, "WRONG_CODE")
-	s.shop.Send(with(decoy, "decoy", false)).WantError(403, "CONDITIONS_PENDING")
+	s.shop.Send(decoy.With("decoy", false)).WantError(403, "CONDITIONS_PENDING")
 }
 
 func TestTheRecipeForPayment(t *testing.T) {
@@ -63,7 +63,7 @@ func TestTheRecipeForPayment(t *testing.T) {
 	o.verified.WantField("ticketExpireAt", s.Clock.Now().Add(5*time.Minute).UnixMilli())
 	o.redeem("context", order).WantError(403, "CONDITIONS_PENDING")
 	o.totp(app.Code(s.Clock.Now())).Want(200)
-	o.redeem("context", with(order, "amount", "1250")).WantError(403, "MISMATCH")
+	o.redeem("context", order.With("amount", "1250")).WantError(403, "MISMATCH")
 	o.redeem("context", order).Want(200)
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"testing"
@@ -13,6 +14,15 @@ var httpClient = &http.Client{Timeout: Patience, Transport: &http.Transport{MaxI
 
 // Body is a JSON object.
 type Body map[string]any
+
+// With returns a copy with more fields, given as names and values in turn.
+func (b Body) With(fields ...any) Body {
+	b = maps.Clone(b)
+	for pair := range slices.Chunk(fields, 2) {
+		b[pair[0].(string)] = pair[1]
+	}
+	return b
+}
 
 // Caller speaks plain HTTP to the service. It may be used from any goroutine.
 type Caller struct {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/dialvouch/dialvouch/internal/config"
+	"github.com/dialvouch/dialvouch/internal/keyring"
 	"github.com/dialvouch/dialvouch/internal/server"
 	"github.com/dialvouch/dialvouch/internal/state"
 	"github.com/dialvouch/dialvouch/internal/state/statetest"
@@ -28,6 +29,16 @@ const (
 	SealingKey = "sealingKeyForTestsAbcdefghijklmnopqrst"
 	Origin     = "https://shop.example"
 )
+
+// Keys returns the keyring of the default settings.
+func Keys(t testing.TB) *keyring.Keyring {
+	t.Helper()
+	keys, err := keyring.New(IndexKey, []string{SealingKey})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return keys
+}
 
 var defaultSettings = map[string]string{
 	"keys": "{index: " + IndexKey + ", sealing: [" + SealingKey + "]}",

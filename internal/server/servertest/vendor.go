@@ -24,6 +24,9 @@ func (m Message) ChallengeID() string {
 	return string(id)
 }
 
+// WrongCode returns digits that differ from code in the first.
+func WrongCode(code string) string { return string('0'+(code[0]-'0'+1)%10) + code[1:] }
+
 // DropReply, as an answer, takes the message and cuts the connection.
 const DropReply = -1
 
