@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/dialvouch/dialvouch/internal/config"
+	"github.com/dialvouch/dialvouch/internal/delivery"
 	"github.com/dialvouch/dialvouch/internal/keyring"
 	"github.com/dialvouch/dialvouch/internal/server"
 	"github.com/dialvouch/dialvouch/internal/state"
@@ -170,7 +171,7 @@ func (d *Deployment) As(key string) Caller { return Caller{T: d.t, URL: d.URL, K
 // Settle waits until every message has been dealt with.
 func (d *Deployment) Settle() {
 	d.t.Helper()
-	AwaitEmpty(d.t, d.Store, "sends")
+	AwaitEmpty(d.t, d.Store, delivery.SendQueue)
 }
 
 // Advance settles and then moves the clock.
