@@ -111,7 +111,7 @@ func (s *Store) watch(b *bell, views []laneView) (leave func()) {
 func (s *Store) watchLane(b *bell, l lane, cursor string) {
 	for watching := true; watching; {
 		ctx, cancel := context.WithTimeout(s.open, blockTime+lanePatience)
-		read := s.client.B().Xread().Count(1).Block(blockTime.Milliseconds()).Streams().Key(s.keys.stream(l)).Id(cursor)
+		read := s.client.B().Xread().Count(1).Block(blockTime.Milliseconds()).Streams().Key(s.laneKeys(l)[streamKey]).Id(cursor)
 		err := s.client.Do(ctx, read.Build()).Error()
 		cancel()
 		quiet := valkey.IsValkeyNil(err)

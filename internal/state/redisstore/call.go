@@ -23,7 +23,7 @@ const (
 // Error codes with which a script is refused before it has changed anything.
 var (
 	passingRefusals = []string{"TRYAGAIN", "MOVED", "ASK", "CLUSTERDOWN", "LOADING", "READONLY", "MASTERDOWN", "BUSY"}
-	lastingRefusals = []string{"OOM", "FORMAT", "WRONGTYPE", "MISCONF", "NOREPLICAS"}
+	lastingRefusals = []string{"OOM", "MISCONF", "NOREPLICAS"}
 )
 
 var errClosed = errors.New("redis: the store is closed")
@@ -38,11 +38,15 @@ type call struct {
 	replicated bool // with wait_replicas, the reply counts only once replicas have all that the script saw
 }
 
-// run makes a call, and repeats it while it is refused for a reason that passes. It never repeats one that may have run.
 func (s *Store) run(ctx context.Context, c call) (*reply, error) {
+	return untilAdmitted(ctx, func() (*reply, error) { return s.runOnce(ctx, c) })
+}
+
+// untilAdmitted repeats a call while it is refused for a reason that passes. It never repeats one that may have run.
+func untilAdmitted(ctx context.Context, try func() (*reply, error)) (*reply, error) {
 	start := time.Now()
 	for pause := time.Millisecond; ; pause = min(2*pause, maxRetryPause) {
-		r, err := s.runOnce(ctx, c)
+		r, err := try()
 		if err == nil || !slices.Contains(passingRefusals, errorCode(err)) || time.Since(start) > retryPatience {
 			return r, err
 		}
@@ -111,7 +115,7 @@ func errorCode(err error) string {
 // changedNothing reports whether an error is a definite refusal rather than an unknown outcome.
 func changedNothing(err error) bool {
 	code := errorCode(err)
-	return slices.Contains(passingRefusals, code) || slices.Contains(lastingRefusals, code)
+	return errors.Is(err, state.ErrFormat) || slices.Contains(passingRefusals, code) || slices.Contains(lastingRefusals, code)
 }
 
 // await returns when work does or ctx ends. The client alone does not ensure that: it ignores the context while

@@ -2,10 +2,10 @@ package redisstore
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/valkey-io/valkey-go"
 
 	"github.com/dialvouch/dialvouch/internal/state"
 )
@@ -20,28 +20,30 @@ func (s *Store) commit(ctx context.Context, c *state.Commit, patience time.Durat
 		return state.Result{}, err
 	}
 	j := s.planJourney(c)
+	if len(j.steps)+len(j.after) == 1 { // with nothing to tidy up, it ends with its context
+		return j.persist(ctx, patience)
+	}
 	return await(ctx, func() (state.Result, error) { return j.persist(ctx, patience) })
 }
 
 // step is the part of a Commit that one script call decides, and the latest answer to it.
 type step struct {
-	script   *script
-	tag      tag
-	plan     *plan
+	request
 	compared []state.Key // the expected and claimed keys
 	spends   []int       // the places of its spends in the whole Commit
 
 	outcome  state.Outcome // zero until it has been asked
 	now      time.Time
-	usage    []int64  // for each spend, what remained before it, its wait and its reset
+	usage    string   // for each spend, as decodeUsage reads it
 	values   []string // stored under the compared keys
 	receipts []string // of its holds
-	crowded  []int64  // the places, among its spends, of those that only undecided Commits keep from fitting
 }
 
 func (s *Store) newStep(part *part, operation string) *step {
 	c := &part.commit
-	st := &step{script: commitScript, tag: part.tag, plan: s.newPlan(c, operation), spends: part.spends}
+	const replyItems = 4
+	st := &step{request: request{route{commitScript, part.tag}, s.newPlan(c, operation), replyItems}, spends: part.spends}
+	st.compared = make([]state.Key, 0, len(c.Expects)+len(c.Claims))
 	grows := slices.ContainsFunc(c.Writes, func(w state.Write) bool { return !w.Expires.IsZero() })
 	if !grows && len(c.Claims)+len(c.Spends)+len(c.Counts)+len(c.Enqueues) == 0 {
 		st.script = finishScript
@@ -55,27 +57,28 @@ func (s *Store) newStep(part *part, operation string) *step {
 	return st
 }
 
-func (st *step) call(script *script, args ...string) call {
-	args = append([]string{valkey.BinaryString(st.plan.bytes)}, args...)
-	return call{script: script, tag: st.tag, keys: st.plan.keys, args: args, replicated: true}
-}
-
 var outcomes = map[string]state.Outcome{"fits": state.Committed, "conflict": state.Conflict, "limited": state.Limited}
 
-// The ways to ask about a step.
-const (
-	apply = "apply"
-	look  = "look"
-)
+// look asks what a step would answer, and changes nothing.
+func (s *Store) look(ctx context.Context, st *step) error {
+	looking := st.request
+	looking.plan = st.onlyLooking()
+	return s.ask(ctx, st, &looking)
+}
 
-func (s *Store) ask(ctx context.Context, st *step, mode string) error {
-	r, err := s.run(ctx, st.call(st.script, mode))
+func (s *Store) apply(ctx context.Context, st *step) error { return s.ask(ctx, st, &st.request) }
+
+func (s *Store) ask(ctx context.Context, st *step, request *request) error {
+	r, err := s.share(ctx, request)
 	if err != nil {
 		return err
 	}
-	st.now, st.outcome, st.usage, st.values, st.receipts = r.now, outcomes[r.text()], r.numbers(), r.texts(), r.texts()
-	st.crowded = r.numbers()
-	if st.outcome == 0 || (st.outcome != state.Conflict && len(st.usage) != usageNumbers*len(st.spends)) {
+	outcome := r.text()
+	if outcome == "unreadable" {
+		return fmt.Errorf("redis: one of the keys %s: %w", strings.Join(slices.Concat(st.rows, slices.Concat(st.others...)), ", "), state.ErrFormat)
+	}
+	st.now, st.outcome, st.usage, st.values, st.receipts = r.now, outcomes[outcome], r.text(), r.texts(), r.texts()
+	if st.outcome == 0 || (st.outcome != state.Conflict && len(st.usage) != usageBytes*len(st.spends)) {
 		return errReply
 	}
 	return r.err
@@ -101,7 +104,7 @@ func merge(steps []*step, costs []int64, now time.Time) (state.Result, error) {
 	result.Usage = make([]state.Usage, len(costs))
 	for _, st := range steps {
 		for i, place := range st.spends {
-			usage := decodeUsage(st.usage[usageNumbers*i:])
+			usage, _ := decodeUsage(st.usage[usageBytes*i:])
 			if result.Outcome == state.Committed {
 				usage.Remaining -= costs[place]
 			}
@@ -109,10 +112,4 @@ func merge(steps []*step, costs []int64, now time.Time) (state.Result, error) {
 		}
 	}
 	return result, nil
-}
-
-const usageNumbers = 3
-
-func decodeUsage(numbers []int64) state.Usage {
-	return state.Usage{Remaining: numbers[0], Wait: time.Duration(numbers[1]) * time.Millisecond, Reset: time.Duration(numbers[2]) * time.Millisecond}
 }

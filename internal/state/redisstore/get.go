@@ -7,34 +7,45 @@ import (
 	"github.com/dialvouch/dialvouch/internal/state"
 )
 
+// reading is the part of a Get that lies in one slot.
+type reading struct {
+	request
+	keys  []state.Key
+	reply *reply
+}
+
 // Get implements state.Store. With no keys it reaches every partition's master.
 func (s *Store) Get(ctx context.Context, keys ...state.Key) (state.Snapshot, error) {
-	var calls []call
-	var asked [][]state.Key
-	for _, key := range keys {
-		t := partitionTags[0]
-		if s.cluster {
-			t = tagOf(key)
-		}
-		i := slices.IndexFunc(calls, func(c call) bool { return c.tag == t })
+	var readings []*reading
+	readingOf := func(t tag) *reading {
+		i := slices.IndexFunc(readings, func(r *reading) bool { return r.tag == t })
 		if i < 0 {
-			i, calls, asked = len(calls), append(calls, call{script: getScript, tag: t, replicated: true}), append(asked, nil)
+			r := &reading{request: request{route: route{getScript, t}}, keys: make([]state.Key, 0, len(keys))}
+			r.rows = make([]string, 0, len(keys))
+			i, readings = len(readings), append(readings, r)
 		}
-		calls[i].keys, asked[i] = append(calls[i].keys, s.keys.row(key)), append(asked[i], key)
+		return readings[i]
+	}
+	for _, key := range keys {
+		r := readingOf(s.tagFor(key))
+		r.keys, r.rows, r.items = append(r.keys, key), append(r.rows, s.keys.row(key)), r.items+1
 	}
 	if len(keys) == 0 {
 		for _, t := range partitionTags[:s.lanes()] {
-			calls = append(calls, call{script: getScript, tag: t, keys: []string{s.keys.fence(t)}, replicated: true})
+			readingOf(t).others = [][]string{{s.keys.fence(t)}}
 		}
 	}
-	replies, err := s.runAll(ctx, calls)
+	err := inParallel(len(readings), func(i int) (err error) {
+		readings[i].reply, err = s.share(ctx, &readings[i].request)
+		return err
+	})
 	if err != nil {
 		return state.Snapshot{}, err
 	}
-	latest := slices.MaxFunc(replies, func(a, b *reply) int { return a.now.Compare(b.now) })
-	snapshot := state.Snapshot{Now: latest.now, Records: make(map[state.Key]state.Record, len(keys))}
-	for i, keys := range asked {
-		if err := decodeRecords(snapshot.Records, keys, replies[i].texts(), snapshot.Now); err != nil {
+	latest := slices.MaxFunc(readings, func(a, b *reading) int { return a.reply.now.Compare(b.reply.now) })
+	snapshot := state.Snapshot{Now: latest.reply.now, Records: map[state.Key]state.Record{}}
+	for _, r := range readings {
+		if err := decodeRecords(snapshot.Records, r.keys, r.reply.remainingTexts(), snapshot.Now); err != nil {
 			return state.Snapshot{}, err
 		}
 	}

@@ -49,8 +49,10 @@ func (j *journey) persist(ctx context.Context, patience time.Duration) (state.Re
 func (j *journey) withoutCrowding(usage []state.Usage) []state.Usage {
 	usage = slices.Clone(usage)
 	for _, st := range j.steps {
-		for _, i := range st.crowded {
-			usage[st.spends[i]].Wait = 0
+		for i, place := range st.spends {
+			if _, crowded := decodeUsage(st.usage[usageBytes*i:]); crowded {
+				usage[place].Wait = 0
+			}
 		}
 	}
 	return usage
@@ -61,7 +63,7 @@ func (j *journey) travel(ctx context.Context) (state.Result, error) {
 	for i, st := range j.steps {
 		err := ctx.Err()
 		if err == nil {
-			err = j.store.ask(ctx, st, apply)
+			err = j.store.apply(ctx, st)
 			if err != nil && i == last && !changedNothing(err) {
 				return state.Result{}, err
 			}
@@ -97,7 +99,7 @@ func (j *journey) turnBack(ctx context.Context, taken, unreached []*step) error 
 		if i < len(taken) {
 			return j.settle(tidy, taken[i], "")
 		}
-		return j.store.ask(ctx, unreached[i-len(taken)], look)
+		return j.store.look(ctx, unreached[i-len(taken)])
 	})
 }
 
@@ -113,7 +115,7 @@ func (j *journey) finish(ctx context.Context, taken []*step, now time.Time) erro
 		if i < len(spent) {
 			return j.settle(tidy, spent[i], strconv.FormatInt(now.UnixMilli(), 10))
 		}
-		return j.store.ask(tidy, j.after[i-len(spent)], apply)
+		return j.store.apply(tidy, j.after[i-len(spent)])
 	})
 }
 
@@ -121,7 +123,8 @@ func (j *journey) settle(ctx context.Context, st *step, committedAt string) erro
 	if len(st.receipts) == 0 {
 		return nil
 	}
-	r, err := j.store.run(ctx, st.call(settleScript, append([]string{committedAt}, st.receipts...)...))
+	args := append([]string{st.packed(), committedAt}, st.receipts...)
+	r, err := j.store.run(ctx, call{script: settleScript, tag: st.tag, keys: st.rows, args: args, replicated: true})
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,14 @@ func tagOf(key state.Key) tag {
 	return tag(key)
 }
 
+// tagFor routes a call about one key. Outside Cluster all go the same way.
+func (s *Store) tagFor(key state.Key) tag {
+	if s.cluster {
+		return tagOf(key)
+	}
+	return partitionTags[0]
+}
+
 // keyspace is the prefix, and builds every key name:
 //
 //	PREFIX{TAG}:NAME            a record, limit, counter or claim in a partition
@@ -52,9 +60,22 @@ func (k keyspace) row(key state.Key) string {
 
 func (k keyspace) fence(t tag) string { return k.name(t, "fence", "") }
 
-func (k keyspace) stream(l lane) string   { return k.name(l.tag(), "stream:", string(l.queue)) }
-func (k keyspace) expiries(l lane) string { return k.name(l.tag(), "expiries:", string(l.queue)) }
-func (k keyspace) schedule(l lane) string { return k.name(l.tag(), "schedule:", string(l.queue)) }
+// The places of a lane's keys in what laneKeys returns.
+const (
+	streamKey = iota
+	expiriesKey
+	scheduleKey
+)
+
+// laneKeys returns the same slice for a lane each time. Queues are few.
+func (s *Store) laneKeys(l lane) []string {
+	keys, known := s.keysOfLanes.Load(l)
+	if !known {
+		name := func(kind string) string { return s.keys.name(l.tag(), kind, string(l.queue)) }
+		keys, _ = s.keysOfLanes.LoadOrStore(l, []string{name("stream:"), name("expiries:"), name("schedule:")})
+	}
+	return keys.([]string)
+}
 
 // claimHold is the same for all operations, since any Commit of the same owner may rely on a claim.
 func (k keyspace) claimHold(key state.Key) string { return k.beside(key, "hold:", nil) }

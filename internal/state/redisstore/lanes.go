@@ -2,7 +2,6 @@ package redisstore
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -31,18 +30,22 @@ func (s *Store) laneFor(queue state.Queue, p state.Partition) lane {
 }
 
 // A job's Ref is its padded stream id and its lane's digit, so that older jobs sort first.
-var refPattern = regexp.MustCompile(`^\d{14}-\d{7}@[0-9a-f]$`)
+const refShape = "00000000000000-0000000@0"
 
 func (l lane) jobID(id string) state.JobID {
 	return state.JobID{Queue: l.queue, Ref: id + "@" + l.partition.Digit()}
 }
 
 func parseJobID(job state.JobID) (l lane, id string, ok bool) {
-	if !refPattern.MatchString(job.Ref) {
+	if len(job.Ref) != len(refShape) {
 		return lane{}, "", false
 	}
-	p, _ := state.ParsePartition(job.Ref[len(job.Ref)-1])
-	return lane{job.Queue, p}, job.Ref[:len(job.Ref)-len("@0")], true
+	p, ok := state.ParsePartition(job.Ref[len(refShape)-1])
+	for i, want := range []byte(refShape[:len(refShape)-1]) {
+		got := job.Ref[i]
+		ok = ok && (got == want || want == '0' && '0' <= got && got <= '9')
+	}
+	return lane{job.Queue, p}, job.Ref[:len(refShape)-len("@0")], ok
 }
 
 type laneJobs struct {
@@ -75,7 +78,7 @@ func (s *Store) Extend(ctx context.Context, jobs ...state.JobID) error {
 	for _, group := range byLane(jobs) {
 		calls = append(calls, call{
 			script: extendScript, tag: group.lane.tag(),
-			keys: []string{s.keys.schedule(group.lane)}, args: append([]string{leaseMilliseconds}, group.ids...),
+			keys: []string{s.laneKeys(group.lane)[scheduleKey]}, args: append([]string{leaseMilliseconds}, group.ids...),
 		})
 	}
 	_, err := s.runAll(ctx, calls)
@@ -87,7 +90,7 @@ func (s *Store) Backlog(ctx context.Context, queue state.Queue) (int, error) {
 	calls := make([]call, s.lanes())
 	for i := range calls {
 		l := lane{queue, state.Partition(i)}
-		calls[i] = call{script: backlogScript, tag: l.tag(), keys: []string{s.keys.expiries(l)}}
+		calls[i] = call{script: backlogScript, tag: l.tag(), keys: []string{s.laneKeys(l)[expiriesKey]}}
 	}
 	replies, err := s.runAll(ctx, calls)
 	if err != nil {

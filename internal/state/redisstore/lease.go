@@ -113,7 +113,7 @@ func (s *Store) visit(ctx context.Context, view *laneView, considered, wanted in
 	l := view.lane
 	c := call{
 		script: leaseScript, tag: l.tag(),
-		keys: []string{s.keys.stream(l), s.keys.expiries(l), s.keys.schedule(l)},
+		keys: s.laneKeys(l),
 		args: []string{strconv.Itoa(considered), strconv.Itoa(wanted), leaseMilliseconds},
 	}
 	asked := s.localNow()
@@ -126,6 +126,7 @@ func (s *Store) visit(ctx context.Context, view *laneView, considered, wanted in
 		return err
 	}
 	view.busy, view.ids = r.text() == "busy", r.texts()
+	view.jobs = make([]state.Job, 0, min(wanted, len(view.ids)))
 	for i, text := range r.texts() {
 		stored := []byte(text)
 		view.jobs = append(view.jobs, state.Job{

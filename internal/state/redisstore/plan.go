@@ -7,35 +7,45 @@ import (
 	"slices"
 	"time"
 
+	"github.com/valkey-io/valkey-go"
+
 	"github.com/dialvouch/dialvouch/internal/state"
 )
 
 // plan is a Commit packed for lua/commit.lua, which reads one string faster than many arguments.
 // It is a header and eight lists, each preceded by its length:
 //
-//	header    version (8 bytes), a random token (8), before or 0, partition (1)
+//	header    1 to change nothing (1 byte), the numbers of rows and of blobs, version (8), a random token (8), before or 0, partition (1)
 //	expects   key, version (8)
 //	claims    key, hold, expires, owner
-//	spends    key, hold, undecided, cost, shortest window, algorithm (1), capacity, list of (limit, window)
+//	spends    key, hold, undecided, cost, shortest window, least limit, algorithm (1), capacity, list of (limit, window)
 //	refunds   key, cost, at
-//	writes    key, expires, value
+//	writes    key, expires; its blob is the record as it is stored
 //	counts    key, delta (8), expires
-//	enqueues  stream, expiries, due, expires, payload
-//	acks      stream, expiries, schedule, list of ids
+//	enqueues  lane, due, expires; its blob is the payload
+//	acks      lane, list of ids
 //
 // Numbers are big-endian. Times, windows and costs have 6 bytes. Lengths have 4, and one precedes each string.
-// A key is its index in KEYS, in 4 bytes; hold and undecided are such keys, or 0 for none.
+// A key is its place among the rows, from 1, in 4 bytes; hold and undecided are such keys, or 0 for none.
+// A lane is the name of its stream, which its other two keys follow in KEYS.
+// Blobs are arguments of their own, after the plan, because Lua hashes a string each time that it cuts one out.
 type plan struct {
-	keys  []string
-	bytes []byte
+	rows   []string   // the keys of strings
+	others [][]string // any further keys, in groups that are told apart by their first
+	bytes  []byte
+	blobs  []string
 }
 
 // maxNumber leaves room in six bytes, and is later than any date and larger than any limit that matters.
 const maxNumber = 1 << 47
 
 // newPlan packs c. If operation is not empty, its spends are made once for all copies and can be undone.
-func (s *Store) newPlan(c *state.Commit, operation string) *plan {
-	p := &plan{keys: make([]string, 0, 16), bytes: make([]byte, 0, 1024)}
+func (s *Store) newPlan(c *state.Commit, operation string) plan {
+	const rowsAt, blobsAt, countsEnd = 1, 5, 9
+	p := &plan{
+		rows:  make([]string, 0, len(c.Expects)+len(c.Spends)+len(c.Writes)+len(c.Counts)),
+		bytes: make([]byte, countsEnd, planSize(c)), blobs: make([]string, 0, len(c.Writes)+len(c.Enqueues)),
+	}
 	p.uint64(uint64(c.Version))
 	p.uint64(rand.Uint64())
 	if c.Before.IsZero() {
@@ -81,7 +91,10 @@ func (s *Store) newPlan(c *state.Commit, operation string) *plan {
 	list(p, c.Writes, func(w state.Write) {
 		p.key(s.keys.row(w.Key))
 		p.time(w.Expires)
-		p.text(w.Value)
+		record := plan{bytes: append(make([]byte, 0, recordHeaderBytes+len(w.Value)), recordFormat)}
+		record.uint64(uint64(c.Version))
+		record.time(w.Expires)
+		p.blobs = append(p.blobs, valkey.BinaryString(append(record.bytes, w.Value...)))
 	})
 	list(p, c.Counts, func(count state.Count) {
 		p.key(s.keys.row(count.Key))
@@ -89,20 +102,34 @@ func (s *Store) newPlan(c *state.Commit, operation string) *plan {
 		p.time(count.Expires)
 	})
 	list(p, c.Enqueues, func(e state.Enqueue) {
-		l := s.laneFor(e.Queue, c.Partition)
-		p.key(s.keys.stream(l))
-		p.key(s.keys.expiries(l))
+		p.lane(s.laneKeys(s.laneFor(e.Queue, c.Partition)))
 		p.time(e.Due)
 		p.time(e.Expires)
-		p.text(e.Payload)
+		p.blobs = append(p.blobs, string(e.Payload))
 	})
 	list(p, byLane(c.Acks), func(jobs laneJobs) {
-		p.key(s.keys.stream(jobs.lane))
-		p.key(s.keys.expiries(jobs.lane))
-		p.key(s.keys.schedule(jobs.lane))
+		p.lane(s.laneKeys(jobs.lane))
 		list(p, jobs.ids, func(id string) { p.text([]byte(id)) })
 	})
-	return p
+	binary.BigEndian.PutUint32(p.bytes[rowsAt:], uint32(len(p.rows)))
+	binary.BigEndian.PutUint32(p.bytes[blobsAt:], uint32(len(p.blobs)))
+	return *p
+}
+
+// planSize is room enough for most plans.
+func planSize(c *state.Commit) int {
+	return 64 + 16*(len(c.Expects)+len(c.Writes)+len(c.Counts)) + 72*(len(c.Claims)+len(c.Spends)+len(c.Enqueues)+len(c.Acks))
+}
+
+func (p *plan) packed() string { return valkey.BinaryString(p.bytes) }
+
+func (p *plan) onlyLooking() plan {
+	return plan{p.rows, p.others, append([]byte{1}, p.bytes[1:]...), p.blobs}
+}
+
+func (p *plan) lane(keys []string) {
+	p.others = appendNew(p.others, keys)
+	p.text([]byte(keys[0]))
 }
 
 func list[T any](p *plan, items []T, pack func(T)) {
@@ -113,12 +140,13 @@ func list[T any](p *plan, items []T, pack func(T)) {
 }
 
 func (p *plan) spend(s state.Spend) {
-	shortest := state.MaxWindow
+	shortest, least := state.MaxWindow, int64(state.MaxLimit)
 	for _, rate := range s.Rates {
-		shortest = min(shortest, rate.Window)
+		shortest, least = min(shortest, rate.Window), min(least, rate.Limit)
 	}
 	p.number(s.Cost)
 	p.number(shortest.Milliseconds())
+	p.number(least)
 	p.algorithm(s)
 	list(p, s.Rates, p.rate)
 }
@@ -133,11 +161,10 @@ func (p *plan) rate(r state.Rate) {
 	p.number(r.Window.Milliseconds())
 }
 
-// key gives a name the same index each time, so that the script sees its own changes.
 func (p *plan) key(name string) {
-	i := slices.Index(p.keys, name)
+	i := slices.Index(p.rows, name)
 	if i < 0 {
-		i, p.keys = len(p.keys), append(p.keys, name)
+		i, p.rows = len(p.rows), append(p.rows, name)
 	}
 	p.length(i + 1)
 }

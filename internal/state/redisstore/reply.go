@@ -22,10 +22,13 @@ type reply struct {
 
 func newReply(message valkey.ValkeyMessage) *reply {
 	r := &reply{items: []valkey.ValkeyMessage{message}}
-	r.items = next(r, (*valkey.ValkeyMessage).ToArray)
+	r.enter()
 	r.now = time.UnixMilli(r.number())
 	return r
 }
+
+// enter goes on with the items of the next one, which is an array.
+func (r *reply) enter() { r.items = next(r, (*valkey.ValkeyMessage).ToArray) }
 
 func next[T any](r *reply, convert func(*valkey.ValkeyMessage) (T, error)) (value T) {
 	if len(r.items) == 0 {
@@ -40,12 +43,20 @@ func next[T any](r *reply, convert func(*valkey.ValkeyMessage) (T, error)) (valu
 	return value
 }
 
-func (r *reply) number() int64    { return next(r, (*valkey.ValkeyMessage).AsInt64) }
-func (r *reply) numbers() []int64 { return next(r, (*valkey.ValkeyMessage).AsIntSlice) }
-func (r *reply) text() string     { return next(r, (*valkey.ValkeyMessage).ToString) }
+func (r *reply) number() int64 { return next(r, (*valkey.ValkeyMessage).AsInt64) }
+func (r *reply) text() string  { return next(r, (*valkey.ValkeyMessage).ToString) }
 
 // texts gives nil as the empty string.
 func (r *reply) texts() []string { return next(r, (*valkey.ValkeyMessage).AsStrSlice) }
+
+// remainingTexts is texts for the items that are left.
+func (r *reply) remainingTexts() []string {
+	texts := make([]string, len(r.items))
+	for i := range texts {
+		texts[i], _ = r.items[i].ToString()
+	}
+	return texts
+}
 
 // The layout of a record, as in lua/rows.lua.
 const (
@@ -74,6 +85,17 @@ func decodeRecords(records map[state.Key]state.Record, keys []state.Key, values 
 }
 
 // readTime reads six bytes of Unix milliseconds.
-func readTime(b []byte) time.Time {
-	return time.UnixMilli(int64(binary.BigEndian.Uint16(b))<<32 | int64(binary.BigEndian.Uint32(b[2:])))
+func readTime(b []byte) time.Time { return time.UnixMilli(readNumber(b)) }
+
+func readNumber(b []byte) int64 {
+	return int64(binary.BigEndian.Uint16(b))<<32 | int64(binary.BigEndian.Uint32(b[2:]))
+}
+
+// usageBytes is the length of USAGE in lua/limit.lua.
+const usageBytes = 19
+
+func decodeUsage(packed string) (usage state.Usage, crowded bool) {
+	b := []byte(packed[:usageBytes])
+	milliseconds := func(b []byte) time.Duration { return time.Duration(readNumber(b)) * time.Millisecond }
+	return state.Usage{Remaining: readNumber(b), Wait: milliseconds(b[6:]), Reset: milliseconds(b[12:])}, b[18] != 0
 }

@@ -22,7 +22,7 @@ var (
 	finishScript  = newScript(allowedWhenFull, "prelude", "rows", "meter", "limit", "holds", "jobs", "commit")
 	settleScript  = newScript(allowedWhenFull, "prelude", "rows", "meter", "limit", "holds", "settle")
 	spendScript   = newScript(refusedWhenFull, "prelude", "rows", "meter", "limit", "spend")
-	getScript     = newScript(allowedWhenFull, "prelude", "get")
+	getScript     = newScript(allowedWhenFull, "prelude", "rows", "get")
 	leaseScript   = newScript(allowedWhenFull, "prelude", "jobs", "lease")
 	extendScript  = newScript(allowedWhenFull, "prelude", "extend")
 	backlogScript = newScript(allowedWhenFull, "prelude", "backlog")

@@ -1,6 +1,6 @@
 // Package redisstore keeps state on Redis 7.0 or later, or Valkey: one server, Sentinel or Cluster.
 //
-// Each Commit, Get and Spend is one Lua script call, in the server's time, which simple Spends may share.
+// Each Commit, Get and Spend is decided by one Lua script call, in the server's time, which it may share with others.
 // On Cluster a Commit is one call for each slot that it touches; see journey.
 package redisstore
 
@@ -44,7 +44,8 @@ type Store struct {
 	fakeNow func() time.Time
 	steady  state.SteadyClock
 
-	spends spendQueues
+	departures  departures
+	keysOfLanes sync.Map
 
 	bellsMu sync.Mutex
 	bells   map[state.Queue]*bell
@@ -81,7 +82,7 @@ func Open(ctx context.Context, address string, options Options) (*Store, error) 
 		keys:         keyspace(a.prefix),
 		waitReplicas: a.waitReplicas,
 		fakeNow:      options.Now,
-		spends:       spendQueues{byTag: map[tag]*spendQueue{}},
+		departures:   departures{byRoute: map[route]*departure{}},
 		bells:        map[state.Queue]*bell{},
 	}
 	s.open, s.close = context.WithCancel(context.Background())

@@ -8,8 +8,8 @@
 
 local key = KEYS[1]
 local commands = {
-  {'ping'}, {'time'}, {'eval', '', '0'}, {'exists', key}, {'get', key}, {'set', key, ''}, {'del', key},
-  {'pexpireat', key, '0'}, {'pexpiretime', key},
+  {'ping'}, {'time'}, {'eval', '', '0'}, {'exists', key}, {'get', key}, {'mget', key}, {'set', key, ''},
+  {'del', key}, {'pexpireat', key, '0'}, {'pexpiretime', key},
   {'xadd', key, '*', 'f', 'v'}, {'xdel', key, '0'}, {'xlen', key}, {'xrange', key, '-', '+'},
   {'xrevrange', key, '+', '-'}, {'xread', 'STREAMS', key, '0'}, {'xgroup', 'CREATE', key, 'g', '0'},
   {'xreadgroup', 'GROUP', 'g', 'c', 'STREAMS', key, '>'},

@@ -1,22 +1,17 @@
--- Decides a Commit, or the part of one that lies in a slot, as state.Apply does.
+-- Decides Commits, or the parts of them that lie in a slot, in order and each for itself, as state.Apply does.
+-- It is a shared call as share.go describes it, and plan.go describes a plan.
 --
--- KEYS     all that the plan refers to
--- ARGV[4]  the plan, as plan.go describes it
--- ARGV[5]  'apply', or 'look' to change nothing
---
--- Reply: the time
---        'conflict', 'limited' or 'fits'
---        for each spend, what remained before it, its wait and its reset; empty on a conflict
+-- Items: 'conflict', 'limited' or 'fits'; or 'unreadable' if a key holds something else
+--        for each spend its USAGE, in one string, which is empty on a conflict
 --        unless the plan was applied: for each expected and claimed key, its stored bytes or nil
 --        if it was applied: for each claim and spend that has a hold, a receipt or ''
---        the places, from 0, of the spends that only undecided Commits keep from fitting
 
-local ABSENT = '\0\0\0\0\0\0\0\0'
+local ABSENT, NONE = '\0\0\0\0\0\0\0\0', {}
 
-local plan, apply = ARGV[4], ARGV[5] == 'apply'
-local version, token, before, partition, position = read('>c8c8I6B', plan)
-local usage, compared, receipts, crowded = {}, {}, {}, {}
-local conflict, limited = before > 0 and now >= before, false
+-- The plan in hand: its bytes, how far they have been read, how many rows come before its own, the place in ARGV
+-- of the last blob that has been taken, and its header.
+local plan, position, base, blob, version, token
+local receipts
 
 local function items()
   local count
@@ -24,47 +19,81 @@ local function items()
   return count
 end
 
-for _ = 1, items() do -- expects
-  local key, expected
-  key, expected, position = read('>I4c8', plan, position)
-  compared[#compared + 1] = stored(key)
-  if (decodeRecord(key, stored(key)) or ABSENT) ~= expected then conflict = true end
+local function addReceipt(receipt)
+  if receipts == NONE then receipts = {} end
+  receipts[#receipts + 1] = receipt
 end
 
-for _ = 1, items() do -- claims
-  local key, hold, expires, owner
-  key, hold, expires, owner, position = read('>I4I4I6I4c0', plan, position)
-  compared[#compared + 1] = stored(key)
-  local taken, _, holder = decodeRecord(key, stored(key))
-  local fresh = not taken and (stagedExpiries[key] or 0) <= now
-  if taken and holder ~= owner then conflict = true end
-  if fresh then stageRecord(key, version, expires, owner) end
-  if hold > 0 and fresh then
-    receipts[#receipts + 1] = stageHold(hold, token, now, 1)
-  elseif hold > 0 then
-    local began, at, holders = decodeHold(hold)
-    receipts[#receipts + 1] = began and stageHold(hold, began, at, holders + 1) or ''
+-- Reads the expects and claims, lists their keys, and reports whether all are as they must be.
+local function compare(keys)
+  local agreed, count = true, items()
+  for i = 1, count do
+    local row, expected
+    row, expected, position = read('>I4c8', plan, position)
+    keys[i] = KEYS[base + row]
+    if (decodeRecord(keys[i]) or ABSENT) ~= expected then agreed = false end
+  end
+  local claims = position
+  for i = 1, items() do
+    local row, _, owner
+    row, _, _, owner, position = read('>I4I4I6I4c0', plan, position)
+    keys[count + i] = KEYS[base + row]
+    local taken, _, bytes = decodeRecord(keys[count + i])
+    if taken and sub(bytes, RECORD_HEADER + 1) ~= owner then agreed = false end
+  end
+  position = claims
+  return agreed
+end
+
+local function stageClaims()
+  for _ = 1, items() do
+    local row, hold, expires, owner
+    row, hold, expires, owner, position = read('>I4I4I6I4c0', plan, position)
+    local fresh = not decodeRecord(KEYS[base + row])
+    if fresh then stageRecord(KEYS[base + row], version, expires, owner) end
+    if hold > 0 and fresh then
+      addReceipt(stageHold(KEYS[base + hold], token, now, 1))
+    elseif hold > 0 then
+      local began, at, holders = decodeHold(KEYS[base + hold])
+      addReceipt(began and stageHold(KEYS[base + hold], began, at, holders + 1) or '')
+    end
   end
 end
 
-if conflict then return {now, 'conflict', usage, compared, {}, crowded} end
+-- Most limits are absent when they are spent, and then there is nothing to work out. Returns the USAGE.
+local function stageFirstSpend(key, cost, rates)
+  local bytes, remaining, reset, longest = LIMIT_FORMAT, math.huge, 0, 0
+  for _ = 1, rates do
+    local limit, window
+    limit, window, position = read('>I6I6', plan, position)
+    bytes = bytes .. pack('>I6I6I2I6I6', window, cost, 1, now, cost)
+    if limit < remaining then remaining, reset = limit, window end
+    if window > longest then longest = window end
+  end
+  stage(key, bytes, now + longest)
+  return pack(USAGE, remaining, 0, reset, 0)
+end
 
-local spentKeys = {}
-for _ = 1, items() do -- spends
-  local key, hold, undecided, cost, shortestWindow, algorithm, capacity
-  key, hold, undecided, cost, shortestWindow, algorithm, capacity, position = read('>I4I4I4I6I6BI6', plan, position)
-  spentKeys[#spentKeys + 1] = key
+-- Returns the USAGE of the next spend, and whether it fits.
+local function stageSpend()
+  local row, hold, undecided, cost, shortestWindow, least, algorithm, capacity, rates
+  row, hold, undecided, cost, shortestWindow, least, algorithm, capacity, rates, position = read(SPEND, plan, position)
+  local key = KEYS[base + row]
+  if algorithm == SLIDING and hold == 0 and cost > 0 and cost <= least and not latest(key) then
+    return stageFirstSpend(key, cost, rates), true
+  end
+  hold, undecided, unspent[key] = hold > 0 and KEYS[base + hold], undecided > 0 and KEYS[base + undecided], true
 
   -- A copy of this operation has paid, provided that its spend still counts in every window.
   local paid = false
-  if hold > 0 then
+  if hold then
     local began, at, holders = decodeHold(hold)
     paid = began and at + shortestWindow > now
-    receipts[#receipts + 1] = paid and stageHold(hold, began, at, holders + 1) or stageHold(hold, token, now, 1)
+    addReceipt(paid and stageHold(hold, began, at, holders + 1) or stageHold(hold, token, now, 1))
   end
 
-  local spent, remaining, wait, reset = nil, math.huge, 0, 0
-  for _ = 1, items() do -- rates
+  local spent, remaining, wait, reset, crowded = nil, math.huge, 0, 0, 0
+  for _ = 1, rates do
     local limit, window
     limit, window, position = read('>I6I6', plan, position)
     spent = spent or limitFor(key, algorithm, limit, window)
@@ -73,85 +102,146 @@ for _ = 1, items() do -- spends
     if needed > wait and not paid then wait = needed end
   end
   if wait > 0 then
-    limited = true
-    if remaining + undecidedCost(undecided) >= math.max(cost, 1) then crowded[#crowded + 1] = #spentKeys - 1 end
+    if remaining + undecidedCost(undecided) >= math.max(cost, 1) then crowded = 1 end
   elseif cost > 0 and not paid then
     stage(key, encodeLimit(spent))
-    if hold > 0 then stageUndecided(undecided, cost) end
+    if hold then stageUndecided(undecided, cost) end
   end
-  usage[#usage + 1] = remaining + (paid and cost or 0)
-  usage[#usage + 1] = wait
-  usage[#usage + 1] = reset
+  return pack(USAGE, remaining + (paid and cost or 0), wait, reset, crowded), wait == 0
 end
 
-local function repairExpiries()
-  for _, key in ipairs(spentKeys) do repairExpiry(key) end
-end
-
-if limited or not apply then
-  stagedValues = {}
-  repairExpiries()
-  return {now, limited and 'limited' or 'fits', usage, compared, {}, crowded}
-end
-
-for _ = 1, items() do -- refunds
-  local key, cost, at
-  key, cost, at, position = read('>I4I6I6', plan, position)
-  local found = decodeLimit(key)
-  if found.algorithm then refundMeter(found, cost, at) end
-  for _, log in ipairs(found) do refund(log, cost, at) end
-  stage(key, encodeLimit(found))
-end
-
-for _ = 1, items() do -- writes
-  local key, expires, value
-  key, expires, value, position = read('>I4I6I4c0', plan, position)
-  stageRecord(key, version, expires, value)
-end
-
-for _ = 1, items() do -- counts
-  local key, delta, expires
-  key, delta, expires, position = read('>I4i8I6', plan, position)
-  local live, kept, value = decodeRecord(key, latest(key))
-  local count = live and #value == 8 and read('>i8', value) or 0
-  stageRecord(key, version, math.max(kept or 0, expires), pack('>i8', count + delta))
-end
-
-local enqueues = {}
-for _ = 1, items() do
-  local stream, expiries, due, expires, payload
-  stream, expiries, due, expires, payload, position = read('>I4I4I6I6I4c0', plan, position)
-  if expires > now then
-    checkLane(KEYS[stream], KEYS[expiries])
-    local job = pack(JOB_HEADER, partition, now, math.max(due, now), expires) .. payload
-    enqueues[#enqueues + 1] = {KEYS[stream], KEYS[expiries], job, expires}
+local function stageChanges()
+  for _ = 1, items() do -- refunds
+    local row, cost, at
+    row, cost, at, position = read('>I4I6I6', plan, position)
+    local found = decodeLimit(KEYS[base + row])
+    if found.algorithm then refundMeter(found, cost, at) end
+    for _, log in ipairs(found) do refund(log, cost, at) end
+    stage(KEYS[base + row], encodeLimit(found))
+  end
+  for _ = 1, items() do -- writes
+    local row, expires
+    row, expires, position = read('>I4I6', plan, position)
+    blob = blob + 1
+    stage(KEYS[base + row], ARGV[blob], expires)
+  end
+  for _ = 1, items() do -- counts
+    local row, delta, expires
+    row, delta, expires, position = read('>I4i8I6', plan, position)
+    local live, kept, bytes = decodeRecord(KEYS[base + row])
+    if live and #bytes == RECORD_HEADER + 8 then delta = delta + read('>i8', bytes, RECORD_HEADER + 1) end
+    if live and kept > expires then expires = kept end
+    stage(KEYS[base + row], pack('>Bc8I6i8', RECORD_FORMAT, version, expires, delta), expires)
   end
 end
 
-local acks = {}
-for _ = 1, items() do
-  local ids, stream, expiries, schedule = {}
-  stream, expiries, schedule, position = read('>I4I4I4', plan, position)
-  checkLane(KEYS[stream], KEYS[expiries], KEYS[schedule])
-  for i = 1, items() do ids[i], position = read('>I4c0', plan, position) end
-  acks[#acks + 1] = {KEYS[stream], KEYS[expiries], KEYS[schedule], ids}
+-- The lanes that the call changes, by their stream, and the changes in order: a lane, and then a job and its expiry,
+-- or an id to acknowledge and false.
+local lanes, changes, changesLength = {}, {}, 0
+
+local function nextLane()
+  local stream
+  stream, position = read('>I4c0', plan, position)
+  if not lanes[stream] then
+    local place = #KEYS
+    while KEYS[place] ~= stream do place = place - 1 end
+    local expiries, schedule = KEYS[place + 1], KEYS[place + 2]
+    if not pcall(checkLane, stream, expiries, schedule) then unknownFormat(stream) end
+    lanes[stream] = {stream = stream, expiries = expiries, schedule = schedule, added = {}, acked = {}, expires = 0}
+  end
+  return lanes[stream]
+end
+
+local function stageJobs(partition)
+  local length = changesLength
+  for _ = 1, items() do -- enqueues
+    local lane, due, expires = nextLane()
+    due, expires, position = read('>I6I6', plan, position)
+    blob = blob + 1
+    if expires > now then
+      local job = pack(JOB_HEADER, partition, now, due > now and due or now, expires) .. ARGV[blob]
+      changes[length + 1], changes[length + 2], changes[length + 3], length = lane, job, expires, length + 3
+    end
+  end
+  for _ = 1, items() do -- acks
+    local lane = nextLane()
+    for _ = 1, items() do
+      changes[length + 2], position = read('>I4c0', plan, position)
+      changes[length + 1], changes[length + 3], length = lane, false, length + 3
+    end
+  end
+  changesLength = length
+end
+
+-- Returns the outcome and the usage. It stages no job unless the plan is applied, and the caller undoes the rest.
+local function decide(keys, before, partition, apply)
+  if not compare(keys) or before > 0 and now >= before then return 'conflict', '' end
+  stageClaims()
+  local usage, limited = '', false
+  for _ = 1, items() do
+    local used, fits = stageSpend()
+    usage, limited = usage .. used, limited or not fits
+  end
+  if limited then return 'limited', usage end
+  if apply then
+    stageChanges()
+    stageJobs(partition)
+  end
+  return 'fits', usage
+end
+
+prefetch()
+local reply, nextBase, nextPlan = {}, 0, 5
+while nextPlan <= #ARGV do
+  local look, rows, blobs, before, partition
+  plan, base, blob, receipts = ARGV[nextPlan], nextBase, nextPlan, NONE
+  look, rows, blobs, version, token, before, partition, position = read(PLAN_HEADER, plan)
+  nextBase, nextPlan = base + rows, nextPlan + blobs + 1
+
+  local compared = {}
+  local decided, outcome, usage = pcall(decide, compared, before, partition, look == 0)
+  if not decided then
+    if not string.find(type(outcome) == 'table' and outcome.err or outcome, 'FORMAT of ', 1, true) then error(outcome) end
+    outcome, usage, compared = 'unreadable', '', NONE
+  end
+  if outcome == 'fits' and look == 0 then
+    keepStaged()
+    compared = NONE
+  else
+    undoStaged()
+    for n = 1, #compared do compared[n] = latest(compared[n]) end
+    receipts = NONE
+  end
+  local length = #reply
+  reply[length + 1], reply[length + 2], reply[length + 3], reply[length + 4] = outcome, usage, compared, receipts
 end
 
 -- Nothing below can be refused, and no key is touched again after a command that may have removed it.
 
--- Both keys expire together, and a little late, so that a busy stream's deadline rarely has to move.
-local function enqueue(stream, expiries, job, expires)
-  call('ZADD', expiries, expires, padded(call('XADD', stream, '*', 'job', job)))
-  local deadline = call('PEXPIRETIME', stream)
-  if deadline < expires + shift then
-    deadline = expires + shift + 60000
-    call('PEXPIREAT', stream, deadline)
-  end
-  call('PEXPIREAT', expiries, deadline)
-end
-
 repairExpiries()
 writeStaged()
-for i = 1, #enqueues do enqueue(unpack(enqueues[i])) end
-for i = 1, #acks do dropJobs(unpack(acks[i])) end
-return {now, 'fits', usage, {}, receipts, crowded}
+for i = 1, changesLength, 3 do
+  local lane, job, expires = changes[i], changes[i + 1], changes[i + 2]
+  if expires then
+    local added = lane.added
+    added[#added + 1] = digits[expires]
+    added[#added + 1] = padded(call('XADD', lane.stream, '*', 'job', job))
+    if expires > lane.expires then lane.expires = expires end
+  else
+    lane.acked[#lane.acked + 1] = job
+  end
+end
+for stream, lane in pairs(lanes) do
+  if #lane.added > 0 then
+    callInBatches('ZADD', lane.expiries, lane.added)
+    -- Both keys expire together, and a little late, so that a busy stream's deadline rarely has to move.
+    local deadline = call('PEXPIRETIME', stream)
+    if deadline < lane.expires + shift then
+      deadline = lane.expires + shift + 60000
+      call('PEXPIREAT', stream, deadline)
+    end
+    call('PEXPIREAT', lane.expiries, deadline)
+  end
+  dropJobs(stream, lane.expiries, lane.schedule, lane.acked)
+end
+return {now, reply}

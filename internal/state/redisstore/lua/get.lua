@@ -1,10 +1,10 @@
--- Reads strings at one instant.
+-- Reads strings at one instant, for a shared call as share.go describes it.
 --
--- KEYS  the strings
---
--- Reply: the time
---        for each key, its stored bytes or nil
+-- Items: for each row, its stored bytes or nil
 
-local values = {}
-for i = 1, #KEYS do values[i] = call('GET', KEYS[i]) end
-return {now, values}
+local count, found = prefetch(), {}
+for i = 1, count do
+  local readable, bytes = pcall(latest, KEYS[i])
+  found[i] = not readable and '?' or bytes -- which is no record, and so fails only the Get that asked for it
+end
+return {now, found}

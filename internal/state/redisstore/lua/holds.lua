@@ -6,10 +6,13 @@
 
 local HOLD_LIFE = 30000
 
+-- Two parts of a plan, as plan.go describes it.
+local PLAN_HEADER, SPEND = '>BI4I4c8c8I6B', '>I4I4I4I6I6I6BI6I4'
+
 -- Returns the token, time and number of holders, or nothing.
 local function decodeHold(hold)
-  local token, _, value = decodeRecord(hold, latest(hold))
-  if token then return token, read('>I6I4', value) end
+  local token, _, bytes = decodeRecord(hold)
+  if token then return token, read('>I6I4', bytes, RECORD_HEADER + 1) end
 end
 
 -- Returns a receipt.
@@ -23,7 +26,7 @@ end
 local UNDECIDED_LIFE = 2000
 
 local function undecidedCost(key)
-  return key > 0 and logOf(decodeLimit(key), UNDECIDED_LIFE).total or 0
+  return key and logOf(decodeLimit(key), UNDECIDED_LIFE).total or 0
 end
 
 local function stageUndecided(key, cost)

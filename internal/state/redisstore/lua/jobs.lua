@@ -17,7 +17,7 @@ end
 local function checkLane(stream, expiries, schedule)
   call('XLEN', stream)
   call('ZCARD', expiries)
-  if schedule then call('ZCARD', schedule) end
+  call('ZCARD', schedule)
 end
 
 local function callInBatches(command, key, items)

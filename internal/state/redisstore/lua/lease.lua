@@ -58,7 +58,7 @@ while missing > 0 and unread and scheduled < 4 * BATCH do
   unread, scheduled = #entries == count, scheduled + #entries
   for i, entry in ipairs(entries) do
     local id, _, due = padded(entry[1]), decodeJob(entry)
-    entriesById[id], members[2 * i - 1], members[2 * i] = entry, due, id
+    entriesById[id], members[2 * i - 1], members[2 * i] = entry, digits[due], id
     if due <= now then missing = missing - 1 end
   end
   if #members > 0 then call('ZADD', schedule, 'NX', unpack(members)) end
@@ -87,7 +87,7 @@ for i = 1, math.min(wanted, #available) do
   local bytes, _, expires = decodeJob(entriesById[id] or call('XRANGE', stream, id, id)[1])
   if expires > now then
     local n = #ids + 1
-    ids[n], jobs[n], leases[2 * n - 1], leases[2 * n] = id, bytes, now + leaseTime, id
+    ids[n], jobs[n], leases[2 * n - 1], leases[2 * n] = id, bytes, digits[now + leaseTime], id
   else
     gone[#gone + 1] = id
   end

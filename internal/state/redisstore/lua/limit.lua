@@ -4,10 +4,13 @@
 local LIMIT_FORMAT, LOG_HEADER, ENTRY = '\1', 14, 12
 local EXACT_UP_TO, SLICES = 100, 20
 
+-- In a reply: what remained before a spend, its wait, its reset, and 1 if only undecided Commits keep it from fitting.
+local USAGE = '>I6I6I6B'
+
 -- Returns a meter, which has an algorithm, or a list of logs, which is empty if the limit is absent.
 local function decodeLimit(key)
   local logs, bytes = {}, latest(key)
-  if not bytes or bytes == '' then return logs end
+  if not bytes then return logs end
   local meter = decodeMeter(bytes)
   if meter ~= nil then return meter or logs end
   if sub(bytes, 1, 1) ~= LIMIT_FORMAT then unknownFormat(key) end
@@ -105,11 +108,15 @@ local function spendRate(spent, capacity, limit, window, cost)
   return remaining, wait, reset
 end
 
--- A limit that has lost its expiry gets one even when nothing is charged to it.
-local function repairExpiry(key)
-  if stored(key) and not stagedValues[key] then
-    local _, expires = encodeLimit(decodeLimit(key))
-    call('PEXPIREAT', KEYS[key], math.max(expires, now) + shift, 'NX')
+-- A limit that has lost its expiry gets one even when nothing is charged to it. unspent is a set of the keys to look at.
+local unspent = {}
+
+local function repairExpiries()
+  for key in pairs(unspent) do
+    if values[key] and not stagedExpiries[key] then
+      local readable, found = pcall(decodeLimit, key)
+      if readable then call('PEXPIREAT', key, math.max(select(2, encodeLimit(found)), now) + shift, 'NX') end
+    end
   end
 end
 

@@ -19,6 +19,12 @@ if ARGV[1] ~= '' then
   now = tonumber(ARGV[1])
 end
 
+-- Whole numbers as text, for commands. The server would format each afresh, as floating point.
+local digits = setmetatable({}, {__index = function(known, number)
+  known[number] = string.format('%d', number)
+  return known[number]
+end})
+
 -- Lua's stack holds only so many arguments.
 local BATCH = 1000
 

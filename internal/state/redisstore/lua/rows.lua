@@ -1,49 +1,89 @@
--- Reads strings and stages changes to them. A key is its index in KEYS.
+-- Reads strings and stages changes to them.
 --
 -- A record is RECORD_FORMAT, its version (8 bytes), its expiry (6) and its value.
 
 local RECORD_FORMAT, RECORD_HEADER = 129, 15
 
-local storedValues, stagedValues, stagedExpiries = {}, {}, {}
+-- By key: the bytes as staged or else as stored, or false if there are none; and the expiry of those that are staged.
+local values, stagedExpiries = {}, {}
+
+-- For each change since the last keepStaged: its key, and what those two tables held before.
+local undo, undoLength = {}, 0
 
 local function unknownFormat(key)
-  error(redis.error_reply('FORMAT of ' .. KEYS[key]))
+  error(redis.error_reply('FORMAT of ' .. key))
+end
+
+-- Reads the rows of a shared call together, and returns their number. MGET would take a key of another type
+-- for a missing one, so where there is such a key they are left to latest.
+local function prefetch()
+  local count = tonumber(ARGV[4])
+  for first = 1, count, BATCH do
+    local last = math.min(first + BATCH - 1, count)
+    local found, strings = call('MGET', unpack(KEYS, first, last)), 0
+    for i = 1, #found do
+      if found[i] then strings = strings + 1 end
+    end
+    if strings == #found or strings == call('EXISTS', unpack(KEYS, first, last)) then
+      for i = first, last do values[KEYS[i]] = found[i - first + 1] end
+    end
+  end
+  return count
 end
 
 -- Returns false for a missing key.
-local function stored(key)
-  if storedValues[key] == nil then storedValues[key] = call('GET', KEYS[key]) end
-  return storedValues[key]
-end
-
 local function latest(key)
-  return stagedValues[key] or stored(key)
+  local bytes = values[key]
+  if bytes == nil then
+    bytes = redis.pcall('GET', key)
+    if type(bytes) == 'table' then
+      if sub(bytes.err, 1, 9) == 'WRONGTYPE' then unknownFormat(key) end
+      error(bytes)
+    end
+    values[key] = bytes
+  end
+  return bytes
 end
 
--- Returns the version, expiry and value of a live record, or nothing.
-local function decodeRecord(key, bytes)
+-- Returns the version, expiry and stored bytes of a live record, or nothing.
+local function decodeRecord(key)
+  local bytes = latest(key)
   if not bytes then return end
   if #bytes < RECORD_HEADER then unknownFormat(key) end
   local format, version, expires = read('>Bc8I6', bytes)
   if format ~= RECORD_FORMAT then unknownFormat(key) end
-  if expires > now then return version, expires, sub(bytes, RECORD_HEADER + 1) end
+  if expires > now then return version, expires, bytes end
 end
 
 -- An expiry that has passed deletes the key.
 local function stage(key, bytes, expires)
-  stagedValues[key], stagedExpiries[key] = bytes, expires
+  undo[undoLength + 1], undo[undoLength + 2], undo[undoLength + 3] = key, values[key], stagedExpiries[key]
+  undoLength = undoLength + 3
+  values[key], stagedExpiries[key] = expires > now and bytes, expires
 end
 
 local function stageRecord(key, version, expires, value)
   stage(key, pack('>Bc8I6', RECORD_FORMAT, version, expires) .. value, expires)
 end
 
+local function keepStaged()
+  undoLength = 0
+end
+
+local function undoStaged()
+  for i = undoLength, 1, -3 do
+    local key = undo[i - 2]
+    values[key], stagedExpiries[key] = undo[i - 1], undo[i]
+  end
+  undoLength = 0
+end
+
 local function writeStaged()
   for key, expires in pairs(stagedExpiries) do
     if expires > now then
-      call('SET', KEYS[key], stagedValues[key], 'PXAT', expires + shift)
+      call('SET', key, values[key], 'PXAT', digits[expires + shift])
     else
-      call('DEL', KEYS[key])
+      call('DEL', key)
     end
   end
 end

@@ -1,6 +1,6 @@
 -- Finishes the claims and spends that commit.lua took in a slot ahead of the Commit's decision.
 --
--- KEYS     as for that call
+-- KEYS     the rows of that call
 -- ARGV[4]  its plan, which has no expects
 -- ARGV[5]  the time of the Commit, to move its spends there for a refund to find; or '' to let go after a refusal
 -- ARGV[6…] its receipts
@@ -9,7 +9,7 @@
 --        for each claimed key, its stored bytes afterwards or nil
 
 local plan, committedAt = ARGV[4], tonumber(ARGV[5])
-local _, _, _, _, _, position = read('>c8c8I6BI4', plan)
+local position = select(-1, read(PLAN_HEADER .. 'I4', plan))
 local lastReceipt = 5
 
 local function items()
@@ -20,7 +20,7 @@ end
 
 -- Returns the token and time in the receipt of an item, or nothing if it holds nothing.
 local function receiptOf(hold)
-  if hold == 0 then return end
+  if not hold then return end
   lastReceipt = lastReceipt + 1
   if ARGV[lastReceipt] ~= '' then return read('>c8I6', ARGV[lastReceipt]) end
 end
@@ -37,19 +37,21 @@ local claimedKeys = {}
 for i = 1, items() do -- claims
   local key, hold
   key, hold, _, _, position = read('>I4I4I6I4c0', plan, position)
+  key, hold = KEYS[key], KEYS[hold]
   claimedKeys[i] = key
   local token = receiptOf(hold)
   if token and not committedAt and letGo(hold, token) then stage(key, '', 0) end
 end
 
 for _ = 1, items() do -- spends
-  local key, hold, undecided, cost, algorithm
-  key, hold, undecided, cost, _, algorithm, _, position = read('>I4I4I4I6I6BI6', plan, position)
+  local key, hold, undecided, cost, algorithm, rates
+  key, hold, undecided, cost, _, _, algorithm, _, rates, position = read(SPEND, plan, position)
+  key, hold, undecided = KEYS[key], KEYS[hold], KEYS[undecided]
   local token, spentAt = receiptOf(hold)
   local move = token and committedAt and spentAt < committedAt
   local undo, spent = move or token and not committedAt and letGo(hold, token)
   if undo or token and committedAt then stageDecided(undecided, cost, spentAt) end
-  for _ = 1, items() do -- rates
+  for _ = 1, rates do
     local limit, window
     limit, window, position = read('>I6I6', plan, position)
     spent = spent or undo and limitFor(key, algorithm, limit, window)
@@ -66,6 +68,6 @@ for _ = 1, items() do -- spends
 end
 
 local claims = {}
-for i, key in ipairs(claimedKeys) do claims[i] = not stagedValues[key] and stored(key) end
+for i, key in ipairs(claimedKeys) do claims[i] = latest(key) end
 writeStaged()
 return {now, claims}
