@@ -28,7 +28,7 @@ func (s *Service) scheduleExpiry(c *stored) {
 // RunExpiry publishes the expiry of unanswered challenges until ctx ends.
 func (s *Service) RunExpiry(ctx context.Context) {
 	for ctx.Err() == nil {
-		jobs := outbox.Lease(ctx, s.Store, expiryQueue, expiryBatch, s.Logger)
+		jobs := outbox.Lease(ctx, s.Store, expiryQueue, expiryBatch, 0, s.Logger) // waiting, it would wake for every new challenge
 		if err := s.expire(ctx, jobs); err != nil && ctx.Err() == nil {
 			s.Logger.Warn("cannot publish expired challenges", "error", err)
 		}

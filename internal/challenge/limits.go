@@ -42,11 +42,11 @@ type known struct {
 }
 
 func knownNumberKey(tx *state.Tx, number keyring.Hash) state.Key {
-	return tx.Key("n:" + number.String())
+	return tx.Key(number.Name("n"))
 }
 
 func (s *Service) knownDeviceKey(tx *state.Tx, number, device keyring.Hash) state.Key {
-	return tx.Key("k:" + s.Keys.Index("known device", string(number), string(device)).String())
+	return tx.Key(number.NameOf("k", s.Keys.Index("known device", string(number), string(device))))
 }
 
 // lane is whose allowance for a number a request draws on. Strangers share one, and each device that has verified
@@ -68,7 +68,7 @@ func (s *Service) lane(tx *state.Tx, subject event.Subject, device keyring.Hash,
 // key names what the lane counts, within a scope such as an app.
 func (l lane) key(kind string, scope ...string) state.Key {
 	fields := append([]string{string(l.subject.Number), string(l.device)}, scope...)
-	return l.tx.Key(kind + ":" + l.keys.Index("lane", fields...).String())
+	return l.tx.Key(l.subject.Number.NameOf(kind, l.keys.Index("lane", fields...)))
 }
 
 // spends collects the limits that apply to a request.
@@ -102,7 +102,7 @@ func subjectKey(kind string, subject keyring.Hash) state.Key {
 	if len(subject) == 0 {
 		return ""
 	}
-	return state.SharedKey(kind + ":" + subject.String())
+	return state.SharedKey(subject.Name(kind))
 }
 
 func (s *Service) addressHash(app *App, addr netip.Addr) keyring.Hash {

@@ -133,7 +133,7 @@ func (x *sending) decision() Answer[Accepted] {
 
 // sessionKey leads to the latest challenge of an app, Door, number, scene and session.
 func (s *Service) sessionKey(tx *state.Tx, call Call, number keyring.Hash, scene string, session keyring.Hash) state.Key {
-	return tx.Key("s:" + s.Keys.Index("session challenge", call.App.Name, call.Door, string(number), scene, string(session)).String())
+	return tx.Key(number.NameOf("s", s.Keys.Index("session challenge", call.App.Name, call.Door, string(number), scene, string(session))))
 }
 
 func (x *sending) sessionChallenge() *stored {

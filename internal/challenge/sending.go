@@ -12,13 +12,20 @@ import (
 
 var _ delivery.Challenges = (*Service)(nil)
 
+// liveness is the part of a record that the sender asks about, several times for each message.
+type liveness struct {
+	ExpireAt int64  `cbor:"9,keyasint"`
+	Final    Status `cbor:"14,keyasint"`
+}
+
 // Live implements delivery.Challenges.
 func (s *Service) Live(tx *state.Tx, id ident.Challenge) bool {
-	c := load(tx, id)
-	if c == nil || !c.live(tx.Now()) {
+	c, found := state.Read[liveness](tx, recordKey(id))
+	r := record{ExpireAt: c.ExpireAt, Final: c.Final}
+	if !found || !r.live(tx.Now()) {
 		return false
 	}
-	tx.Before(c.deadline)
+	tx.Before(r.deadline())
 	return true
 }
 

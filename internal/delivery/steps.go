@@ -3,6 +3,7 @@ package delivery
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -54,13 +55,13 @@ func (t *task) postpone(ctx context.Context, choices []choice) error {
 		}
 	})
 	if err == nil && len(choices) == 0 {
-		t.explainNoRoute()
+		t.explainNoRoute(ctx)
 	}
 	return err
 }
 
 // explainNoRoute logs why a message had nowhere to go, if the settings or a pause are the cause.
-func (t *task) explainNoRoute() {
+func (t *task) explainNoRoute(ctx context.Context) {
 	cause := "no provider serves this message"
 	for _, v := range t.vendors {
 		if !v.serves(&t.order) {
@@ -71,7 +72,8 @@ func (t *task) explainNoRoute() {
 		}
 		cause = "every provider that serves this message is paused"
 	}
-	t.log.Error(cause, "app", t.order.Subject.App, "scene", t.order.Subject.Scene, "region", t.order.Subject.Region)
+	s := t.order.Subject
+	t.log(ctx, slog.LevelError, cause, slog.String("app", s.App), slog.String("scene", s.Scene), slog.String("region", s.Region))
 }
 
 // closeIfMoot ends a job that must not start an attempt, and reports whether it was one.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,7 +37,7 @@ type task struct {
 	id     ident.Challenge
 	worker uint64
 	tx     *state.Tx
-	log    *slog.Logger
+	about  []slog.Attr // for each line of the log
 
 	paused    pauses    // as plan found them
 	startedAt time.Time // of the Commit that started its attempt
@@ -54,17 +55,21 @@ func (s *Sender) send(ctx context.Context, job state.Job) {
 	}
 	t.id = ident.Challenge(t.order.Subject.ChallengeID)
 	t.OrderedAt = cmp.Or(t.OrderedAt, job.Enqueued.UnixMilli())
-	t.log = s.Logger.With("requestId", t.order.RequestID, "challengeId", t.id, "phone", t.order.Subject.Masked)
+	t.about = []slog.Attr{slog.String("requestId", t.order.RequestID), slog.String("challengeId", string(t.id)), slog.String("phone", t.order.Subject.Masked)}
 	ctx, span := s.Tracer.Resume(ctx, t.order.Trace, "send")
 	if id := span.TraceID(); id != "" {
-		t.log = t.log.With("traceId", id)
+		t.about = append(t.about, slog.String("traceId", id))
 		span.Set("challenge_id", string(t.id))
 		span.Set("region", t.order.Subject.Region)
 	}
 	if err = t.run(ctx); err != nil {
-		t.log.Error("cannot record a step of sending", "error", err)
+		t.log(ctx, slog.LevelError, "cannot record a step of sending", slog.Any("error", err))
 	}
 	span.End(err != nil)
+}
+
+func (t *task) log(ctx context.Context, level slog.Level, message string, attrs ...slog.Attr) {
+	t.Logger.LogAttrs(ctx, level, message, slices.Concat(t.about, attrs)...)
 }
 
 func (t *task) run(ctx context.Context) error {
@@ -161,8 +166,8 @@ func (t *task) call(ctx context.Context, v *vendor, attemptID string) provider.R
 	if result.Class == provider.Accepted {
 		level = slog.LevelInfo
 	}
-	t.log.Log(ctx, level, "message attempted", "provider", v.Name, "attemptId", attemptID, "result", result.Class.String(),
-		"errorCode", result.ErrorCode, "detail", result.Detail, "ms", took.Milliseconds())
+	t.log(ctx, level, "message attempted", slog.String("provider", v.Name), slog.String("attemptId", attemptID), slog.String("result", result.Class.String()),
+		slog.String("errorCode", result.ErrorCode), slog.String("detail", result.Detail), slog.Int64("ms", took.Milliseconds()))
 	t.observe(v, answer{result.Class, took})
 	return result
 }

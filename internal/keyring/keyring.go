@@ -61,6 +61,18 @@ type Hash []byte
 // String is the hash in a form fit for a store key.
 func (h Hash) String() string { return base64.RawURLEncoding.EncodeToString(h) }
 
+// Name is a store's name for what is kept, of some kind, about the subject that h stands for.
+func (h Hash) Name(kind string) string { return h.NameOf(kind, h) }
+
+// NameOf is Name for one of several such things. A subject's names begin alike, so that they share a page of a
+// database's index. Each has 96 bits.
+func (h Hash) NameOf(kind string, which Hash) string {
+	const common, whole = 3, 12
+	var bits [whole]byte
+	copy(bits[copy(bits[:], h[:common]):], which[common:])
+	return string(append(append(base64.RawURLEncoding.AppendEncode(make([]byte, 0, 32), bits[:]), ':'), kind...))
+}
+
 // Equal compares in constant time.
 func (h Hash) Equal(other Hash) bool { return hmac.Equal(h, other) }
 

@@ -97,6 +97,8 @@ func (l *Ledger) lease(ctx context.Context, store state.Store) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("lease events from the store: %w", err)
 	}
+	const usualFacts = 2
+	l.batch.jobs, l.batch.facts = make([]state.JobID, 0, len(jobs)), make([]fact, 0, usualFacts*len(jobs))
 	for _, job := range jobs {
 		facts, err := readJob(job.Payload)
 		if err == nil {

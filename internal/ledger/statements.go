@@ -3,7 +3,6 @@ package ledger
 import (
 	"database/sql"
 	"iter"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -37,7 +36,7 @@ func changeIn[K any](s sqldb.Session, statement string, keys []K) (total int64, 
 
 func listed[K any](statement string, keys []K) iter.Seq2[string, []any] {
 	return func(yield func(string, []any) bool) {
-		for chunk := range chunks(keys) {
+		for chunk := range sqldb.Chunks(keys) {
 			args := make([]any, len(chunk))
 			for i, key := range chunk {
 				args[i] = key
@@ -45,20 +44,6 @@ func listed[K any](statement string, keys []K) iter.Seq2[string, []any] {
 			if !yield(strings.Replace(statement, inList, "IN "+tuple(len(chunk)), 1), args) {
 				return
 			}
-		}
-	}
-}
-
-// chunks cuts items into lengths that are powers of two, so that a server has few distinct statements to prepare.
-func chunks[T any](items []T) iter.Seq[[]T] {
-	const longest = 32
-	return func(yield func([]T) bool) {
-		for len(items) > 0 {
-			n := min(longest, 1<<(bits.Len(uint(len(items)))-1))
-			if !yield(items[:n]) {
-				return
-			}
-			items = items[n:]
 		}
 	}
 }
@@ -112,7 +97,7 @@ func insert(s sqldb.Session, t table, rows ...row) (total int64, err error) {
 		return 0, nil
 	}
 	head, values, tail := "INSERT INTO "+t.name+" ("+t.columns()+") VALUES ", tuple(len(rows[0])), t.onConflict(s.Dialect)
-	for chunk := range chunks(rows) {
+	for chunk := range sqldb.Chunks(rows) {
 		changed, err := s.Change(head+values+strings.Repeat(","+values, len(chunk)-1)+tail, slices.Concat(chunk...)...)
 		if err != nil {
 			return 0, err

@@ -6,9 +6,8 @@ import (
 )
 
 var txOptions = map[sqldb.Dialect]sqldb.TxOptions{
-	// The undo log of each multi-row statement would otherwise go to a temporary file.
 	// Only SQLite needs Prepare: pgx does so by itself, and on MySQL it would add round trips.
-	sqldb.SQLite: {Begin: "PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE", Prepare: true},
+	sqldb.SQLite: {Prepare: true},
 	// Writers go by key. A plan made while a table was small would scan it until its next analysis.
 	// The plans that must scan look costly under this setting, which would have them compiled.
 	sqldb.Postgres: {Begin: "BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"},

@@ -33,6 +33,7 @@ type Pool struct {
 	Handle func(ctx context.Context, job state.Job)
 
 	handlers sync.WaitGroup
+	leased   chan *state.Job // to the handlers, which last so that they keep their grown stacks
 	freed    chan struct{}
 	mu       sync.Mutex
 	held     map[*state.Job]struct{} // by pointer, since a lapsed lease can bring one job here twice
@@ -41,21 +42,31 @@ type Pool struct {
 // Run works until ctx ends and then through Grace, and returns when the jobs in hand are done.
 func (p *Pool) Run(ctx context.Context) {
 	p.held, p.freed = map[*state.Job]struct{}{}, make(chan struct{}, 1)
+	p.leased = make(chan *state.Job, p.Slots)
+	for range p.Slots {
+		p.handlers.Go(func() {
+			for job := range p.leased {
+				p.Handle(ctx, *job)
+				p.release(job)
+			}
+		})
+	}
 	working, stopExtending := context.WithCancel(context.WithoutCancel(ctx))
 	var extender sync.WaitGroup
 	extender.Go(func() { p.extendLeases(working) })
 
 	for free := p.awaitSlots(ctx); free > 0; free = p.awaitSlots(ctx) {
-		p.start(ctx, Lease(ctx, p.Store, p.Queue, free, p.Logger))
+		p.start(Lease(ctx, p.Store, p.Queue, free, leaseWait, p.Logger))
 	}
 	grace, cancel := context.WithTimeout(working, p.Grace)
 	defer cancel()
 	for free := p.awaitSlots(grace); free > 0; free = p.awaitSlots(grace) {
 		jobs, _ := p.Store.Lease(grace, p.Queue, free, 0)
-		if p.start(ctx, jobs); len(jobs) == 0 {
+		if p.start(jobs); len(jobs) == 0 {
 			break
 		}
 	}
+	close(p.leased)
 	p.handlers.Wait()
 	stopExtending()
 	extender.Wait()
@@ -64,7 +75,10 @@ func (p *Pool) Run(ctx context.Context) {
 // awaitSlots returns the number of free slots once there is one, or zero when ctx has ended.
 func (p *Pool) awaitSlots(ctx context.Context) int {
 	for ctx.Err() == nil {
-		if free := p.Slots - len(p.holding()); free > 0 {
+		p.mu.Lock()
+		free := p.Slots - len(p.held)
+		p.mu.Unlock()
+		if free > 0 {
 			return free
 		}
 		select {
@@ -75,15 +89,12 @@ func (p *Pool) awaitSlots(ctx context.Context) int {
 	return 0
 }
 
-func (p *Pool) start(ctx context.Context, jobs []state.Job) {
+func (p *Pool) start(jobs []state.Job) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, job := range jobs {
 		p.held[&job] = struct{}{}
-		p.handlers.Go(func() {
-			defer p.release(&job)
-			p.Handle(ctx, job)
-		})
+		p.leased <- &job
 	}
 }
 
@@ -97,11 +108,11 @@ func (p *Pool) release(job *state.Job) {
 	}
 }
 
-// Lease waits briefly for jobs. After a failure it logs, pauses and returns none, so it can be called in a loop.
-func Lease(ctx context.Context, store state.Store, queue state.Queue, limit int, logger *slog.Logger) []state.Job {
-	bounded, cancel := context.WithTimeout(ctx, leaseWait+storeTimeout)
+// Lease is the store's, with a timeout. After a failure it logs, pauses and returns none, so it can be called in a loop.
+func Lease(ctx context.Context, store state.Store, queue state.Queue, limit int, wait time.Duration, logger *slog.Logger) []state.Job {
+	bounded, cancel := context.WithTimeout(ctx, wait+storeTimeout)
 	defer cancel()
-	jobs, err := store.Lease(bounded, queue, limit, leaseWait)
+	jobs, err := store.Lease(bounded, queue, limit, wait)
 	if err != nil && ctx.Err() == nil {
 		logger.Error("cannot lease jobs", "queue", queue, "error", err)
 		_ = state.Sleep(ctx, errorPause)

@@ -84,7 +84,7 @@ const (
 	askersLifetime = 6 * time.Hour
 )
 
-func askersKey(tx *state.Tx, number keyring.Hash) state.Key { return tx.Key("u:" + shortHash(number)) }
+func askersKey(tx *state.Tx, number keyring.Hash) state.Key { return tx.Key(number.Name("u")) }
 
 // The groups of an app, besides each region's own.
 const (

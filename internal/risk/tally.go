@@ -26,14 +26,14 @@ func tallyName(kind string, subject keyring.Hash) string {
 	if len(subject) == 0 {
 		return ""
 	}
-	return kind + shortHash(subject)
+	return shortHash(subject) + ":r" + kind // which begins as the names of the subject's limits do
 }
 
 func rangeTally(name string) tally  { return tally{name, 3} }
 func callerTally(name string) tally { return tally{name, 2} }
 
 func (t tally) key(at time.Time) state.Key {
-	return state.SharedKey("r" + t.name + ":" + strconv.FormatInt(at.Unix()/int64(day/time.Second), 36))
+	return state.SharedKey(t.name + ":" + strconv.FormatInt(at.Unix()/int64(day/time.Second), 36))
 }
 
 // keys lists today's counter first.

@@ -26,6 +26,7 @@ var (
 		"journal_mode(WAL)",
 		"synchronous(FULL)",
 		"foreign_keys(ON)",
+		"temp_store(MEMORY)",           // for the undo log of a statement with many rows
 		"cache_size(-16384)",           // kibibytes
 		"wal_autocheckpoint(16000)",    // pages; a page written many times between checkpoints is copied once
 		"journal_size_limit(83886080)", // bytes

@@ -88,7 +88,9 @@ type namedRow struct {
 	value            []byte
 }
 
-func (r namedRow) args() []any { return []any{r.name, r.version, r.expires, r.value} }
+func (r namedRow) appendTo(args []any) []any {
+	return append(args, r.name, r.version, r.expires, r.value)
+}
 
 type jobRow struct {
 	queue                               string
@@ -96,8 +98,8 @@ type jobRow struct {
 	payload                             []byte
 }
 
-func (j jobRow) args() []any {
-	return []any{j.queue, j.ready, j.expires, j.partition, j.enqueued, j.payload}
+func (j jobRow) appendTo(args []any) []any {
+	return append(args, j.queue, j.ready, j.expires, j.partition, j.enqueued, j.payload)
 }
 
 const (
@@ -132,6 +134,26 @@ func names(keys []state.Key) []string {
 
 // repeated writes text n times, with commas between.
 func repeated(text string, n int) string { return strings.Repeat(","+text, n)[1:] }
+
+// inList completes a statement that ends in a column's name, after the arguments that it has so far.
+func inList[T any](st statement, values []T) statement {
+	st.sql += " IN (" + repeated("?", len(values)) + ")"
+	st.args = slices.Grow(st.args, len(values))
+	for _, value := range values {
+		st.args = append(st.args, value)
+	}
+	return st
+}
+
+// withRows completes an insert that ends before VALUES.
+func withRows[T interface{ appendTo(args []any) []any }](insert string, rows []T, ending string) statement {
+	first := rows[0].appendTo(nil)
+	args := append(make([]any, 0, len(first)*len(rows)), first...)
+	for _, row := range rows[1:] {
+		args = row.appendTo(args)
+	}
+	return newStatement(insert+"VALUES "+repeated("("+repeated("?", len(first))+")", len(rows))+ending, args...)
+}
 
 // onConn runs use on one connection, so that database/sql repeats none of its statements on another.
 func onConn(ctx context.Context, pool *sql.DB, use func(conn *sql.Conn) error) error {

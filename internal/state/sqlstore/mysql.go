@@ -67,15 +67,6 @@ func queryAll(ctx context.Context, conn *sql.Conn, statements []statement) error
 	return rows.Close()
 }
 
-// inList completes a statement that ends in a column's name, after the arguments that it has so far.
-func inList[T any](st statement, values []T) statement {
-	st.sql += " IN (" + repeated("?", len(values)) + ")"
-	for _, value := range values {
-		st.args = append(st.args, value)
-	}
-	return st
-}
-
 func (mysql) selectRows(keys []state.Key, scan scanFunc) []statement {
 	return []statement{inList(newStatement(selectState+" FORCE INDEX (PRIMARY) WHERE name"), names(keys)).into(scan)}
 }
@@ -99,9 +90,7 @@ func (mysql) lockJobs(conditions string) string {
 }
 
 func (mysql) saveRows(rows []namedRow) []statement {
-	return []statement{newStatement(insertState+"VALUES "+repeated("(?,?,?,?)", len(rows))+
-		" ON DUPLICATE KEY UPDATE version = VALUES(version), expires = VALUES(expires), value = VALUES(value)",
-		slices.Concat(collect(rows, namedRow.args)...)...)}
+	return []statement{withRows(insertState, rows, " ON DUPLICATE KEY UPDATE version = VALUES(version), expires = VALUES(expires), value = VALUES(value)")}
 }
 
 func (mysql) deleteRows(keys []state.Key) []statement {
@@ -109,7 +98,7 @@ func (mysql) deleteRows(keys []state.Key) []statement {
 }
 
 func (mysql) insertJobs(jobs []jobRow) []statement {
-	return []statement{newStatement(insertJob+"VALUES "+repeated("(?,?,?,?,?,?)", len(jobs)), slices.Concat(collect(jobs, jobRow.args)...)...)}
+	return []statement{withRows(insertJob, jobs, "")}
 }
 
 func (mysql) holdJobs(ids []int64, until int64) []statement {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"strings"
 	"sync"
 
 	"github.com/dialvouch/dialvouch/internal/sqldb"
@@ -12,7 +13,7 @@ import (
 
 const maxSharedReads = 64
 
-// sqlite has no round trips to save, so it runs one prepared statement for each row. Its write lock covers every key.
+// sqlite runs prepared statements, each for a chunk of rows. Its write lock covers every key.
 //
 // Reads are grouped too: beginning a transaction empties a reader's cache whenever anything has been written,
 // which costs more than reading a few rows.
@@ -106,8 +107,8 @@ func (e *sqlite) transact(ctx context.Context, first []statement, decide func() 
 }
 
 func (*sqlite) selectRows(keys []state.Key, scan scanFunc) []statement {
-	return collect(keys, func(key state.Key) statement {
-		return newStatement(selectState+" WHERE name = ?", string(key)).into(scan)
+	return inChunks(names(keys), func(names []string) statement {
+		return inList(newStatement(selectState+" WHERE name"), names).into(scan)
 	})
 }
 
@@ -121,27 +122,36 @@ func (*sqlite) lockJobs(conditions string) string {
 }
 
 func (*sqlite) saveRows(rows []namedRow) []statement {
-	const upsert = insertState + `VALUES (?, ?, ?, ?)
-		ON CONFLICT (name) DO UPDATE SET version = excluded.version, expires = excluded.expires, value = excluded.value`
-	return collect(rows, func(row namedRow) statement { return newStatement(upsert, row.args()...) })
+	const replacing = " ON CONFLICT (name) DO UPDATE SET version = excluded.version, expires = excluded.expires, value = excluded.value"
+	return inChunks(rows, func(rows []namedRow) statement { return withRows(orFail(insertState), rows, replacing) })
 }
 
 func (*sqlite) deleteRows(keys []state.Key) []statement {
-	return collect(keys, func(key state.Key) statement {
-		return newStatement("DELETE FROM dialvouch_state WHERE name = ?", string(key))
+	return inChunks(names(keys), func(names []string) statement {
+		return inList(newStatement("DELETE FROM dialvouch_state WHERE name"), names)
 	})
 }
 
 func (*sqlite) insertJobs(jobs []jobRow) []statement {
-	return collect(jobs, func(job jobRow) statement { return newStatement(insertJob+"VALUES (?, ?, ?, ?, ?, ?)", job.args()...) })
+	return inChunks(jobs, func(jobs []jobRow) statement { return withRows(orFail(insertJob), jobs, "") })
 }
 
 func (*sqlite) holdJobs(ids []int64, until int64) []statement {
-	return collect(ids, func(id int64) statement {
-		return newStatement("UPDATE dialvouch_jobs SET ready = ? WHERE id = ?", until, id)
+	return inChunks(ids, func(ids []int64) statement {
+		return inList(newStatement("UPDATE OR FAIL dialvouch_jobs SET ready = ? WHERE id", until), ids)
 	})
 }
 
 func (*sqlite) deleteJobs(ids []int64) []statement {
-	return collect(ids, func(id int64) statement { return newStatement("DELETE FROM dialvouch_jobs WHERE id = ?", id) })
+	return inChunks(ids, func(ids []int64) statement { return inList(newStatement("DELETE FROM dialvouch_jobs WHERE id"), ids) })
+}
+
+// orFail spares SQLite the journal with which it could undo one statement. Any failure undoes the whole transaction.
+func orFail(insert string) string { return "INSERT OR FAIL" + strings.TrimPrefix(insert, "INSERT") }
+
+func inChunks[T any](items []T, write func(chunk []T) statement) (statements []statement) {
+	for chunk := range sqldb.Chunks(items) {
+		statements = append(statements, write(chunk))
+	}
+	return statements
 }
