@@ -33,6 +33,13 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of requests cannot be decided."
 
+      - alert: DialvouchShedding
+        expr: sum by (job, cause) (increase(dialvouch_sends_shed_total[5m])) >= 5
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Sends are turned away, with the cause {{ $labels.cause }}.
+
       - alert: DialvouchMessagesDelayed
         expr: min by (job) (dialvouch_queue_age_seconds{queue="sends"}) > 20
         for: 2m

@@ -67,6 +67,19 @@ tests:
           - exp_labels: {job: dialvouch, severity: critical}
             exp_annotations: {summary: "10% of requests cannot be decided."}
 
+  - name: sends are shed
+    interval: 1m
+    input_series:
+      - {series: 'dialvouch_sends_shed_total{job="dialvouch", instance="a", cause="busy"}', values: 0x10 1x20}
+      - {series: 'dialvouch_sends_shed_total{job="dialvouch", instance="a", cause="late"}', values: 0x15 10+10x14}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: DialvouchShedding}
+      - eval_time: 25m
+        alertname: DialvouchShedding
+        exp_alerts:
+          - exp_labels: {job: dialvouch, cause: late, severity: critical}
+            exp_annotations: {summary: "Sends are turned away, with the cause late."}
+
   - name: messages wait on every instance, not just on one
     interval: 1m
     input_series:

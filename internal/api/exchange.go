@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"net/http"
 	"net/netip"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/api/rest"
 	"github.com/dialvouch/dialvouch/internal/challenge"
 	"github.com/dialvouch/dialvouch/internal/clientaddr"
+	"github.com/dialvouch/dialvouch/internal/overload"
 )
 
 const (
@@ -105,6 +107,9 @@ func problemOf[T any](x *exchange, answer challenge.Answer[T], err error) *rest.
 	rest.Note(x.r, "scene", answer.Subject.Scene)
 	rest.Note(x.r, "phone", answer.Subject.Masked)
 	rest.Note(x.r, "observed", answer.Observed)
+	if errors.Is(err, overload.ErrShed) {
+		return unavailable(x.r, err, "the service is overloaded, and this request changed nothing; retry it after a pause")
+	}
 	if err != nil {
 		return unavailable(x.r, err, "the request could not be decided, but may have taken effect; retry it with the same Idempotency-Key")
 	}

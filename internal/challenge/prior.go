@@ -47,6 +47,7 @@ func (x *sending) loadPrior(ctx context.Context) error {
 	if !ok {
 		return nil
 	}
+	x.leaveGate()
 	if err := x.askAgainForPrior(ctx, id); err != nil {
 		return err
 	}

@@ -61,6 +61,7 @@ func (x *sending) run(ctx context.Context) (Answer[Accepted], error) {
 	}
 	binding := captcha.Binding{App: x.App.Name, Number: x.subject.Number}
 	if needsCaptcha(answer) && x.CaptchaTicket != "" {
+		x.leaveGate()
 		proof, fault := x.App.Captcha.Verify(ctx, binding, x.CaptchaTicket, x.Address, x.tx.Now())
 		switch {
 		case fault == nil:

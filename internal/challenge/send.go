@@ -36,17 +36,24 @@ type sending struct {
 	latest state.Key // leads to the session's latest challenge
 	trace  string
 
+	leaveGate func() // before it asks an outside service, whose delay must not hold up other sends
+
 	ownLive ident.Challenge // the live challenge that this device or session made
 }
 
-// Send starts a challenge and queues its message.
+// Send starts a challenge and queues its message. After overload.ErrShed nothing has changed.
 func (s *Service) Send(ctx context.Context, request SendRequest) (Answer[Accepted], error) {
 	in, refusal := s.checkSend(request)
 	if refusal != nil {
 		return refuse[Accepted](refusal), nil
 	}
+	leave, err := s.Gate.Enter(ctx)
+	if err != nil {
+		return Answer[Accepted]{Subject: in.subject}, err
+	}
+	defer leave()
 	tx := state.Begin(s.Store, state.PartitionOf(in.subject.Number))
-	x := &sending{Service: s, sendInput: in, tx: tx}
+	x := &sending{Service: s, sendInput: in, tx: tx, leaveGate: leave}
 	x.once = newKeyed[Accepted](s, tx, in.Call, "send", append([]string{in.PriorTicket, in.NotifyPhone}, in.fields...))
 	x.latest = s.sessionKey(tx, in.Call, in.subject.Number, in.Scene, keyring.Hash(cmp.Or(string(in.session), string(in.device))))
 	x.trace = tracing.Carry(ctx)
@@ -66,6 +73,7 @@ func (s *Service) Send(ctx context.Context, request SendRequest) (Answer[Accepte
 func (x *sending) attempt(ctx context.Context) (Answer[Accepted], error) {
 	answer, full, err := decide(ctx, x.tx, x.decision)
 	if answer.Refusal == askFirst {
+		x.leaveGate()
 		if err := x.inquire(ctx); err != nil {
 			return Answer[Accepted]{}, err
 		}
@@ -169,6 +177,7 @@ func (x *sending) start(earlier *stored, held *hold, device known, refundable sp
 		}
 		x.reserve(&order, knownNumber)
 		x.Dispatch(tx, order)
+		tx.AfterCommit(x.Gate.Queued)
 		c.Messages++
 	}
 	c.save()

@@ -19,6 +19,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/keyring"
 	"github.com/dialvouch/dialvouch/internal/lists"
 	"github.com/dialvouch/dialvouch/internal/message"
+	"github.com/dialvouch/dialvouch/internal/overload"
 	"github.com/dialvouch/dialvouch/internal/phone"
 	"github.com/dialvouch/dialvouch/internal/risk"
 	"github.com/dialvouch/dialvouch/internal/simswap"
@@ -64,6 +65,7 @@ type Options struct {
 	Apps   []*App
 	Scenes map[string]Scene // by upper-case name
 	Limits Limits
+	Gate   *overload.Gate // optional
 	Logger *slog.Logger
 
 	// Dispatch adds a message to the Commit that accepts it. Nil means the outbox.

@@ -40,7 +40,7 @@ func (c replayCommand) Run(ctx context.Context, out output) error {
 		}
 		defer trace.Close()
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(300)) // a replay makes much garbage and keeps little
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	const progressEvery = 2 * time.Second
 	shown := time.Now()
 	progress := func(lines int, at time.Time) {

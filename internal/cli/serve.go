@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -63,6 +64,9 @@ func logWarnings(logger *slog.Logger, cfg *config.Config) {
 	}
 }
 
+// gcPercent trades a few megabytes for speed: requests make much garbage, and the process keeps little.
+const gcPercent = 300
+
 // serve runs the service until ctx ends or a signal comes, and closes the listener. It calls ready once the store is open.
 func serve(ctx context.Context, cfg *config.Config, listener net.Listener, options server.Options, ready func(*server.Server)) error {
 	defer listener.Close()
@@ -73,6 +77,9 @@ func serve(ctx context.Context, cfg *config.Config, listener net.Listener, optio
 	service, err := server.New(ctx, cfg, options)
 	if err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	}
 	ready(service)
 	return service.Serve(ctx, listener)

@@ -24,6 +24,7 @@ type Config struct {
 	Limits          Limits           `yaml:"limits"`
 	Risk            Risk             `yaml:"risk"`
 	Sender          Sender           `yaml:"sender"`
+	Overload        Overload         `yaml:"overload"`
 	Log             Log              `yaml:"log"`
 	Providers       []Provider       `yaml:"providers,required"`
 	Webhooks        []Webhook        `yaml:"webhooks"`
@@ -46,6 +47,7 @@ func defaults() *Config {
 		Limits:          defaultLimits(),
 		Risk:            Risk{Mode: RiskEnforce, Tolerance: 1},
 		Sender:          Sender{Concurrency: 32},
+		Overload:        defaultOverload(),
 		Log:             Log{Level: slog.LevelInfo, Format: LogJSON},
 	}
 }
@@ -77,6 +79,7 @@ func (c *Config) check(f *field, dir string) {
 	checkScenes(f.key("scenes"), c.Scenes)
 	checkApps(f.key("apps"), c.Apps, c.Scenes, keys)
 	c.Limits.check(f.key("limits"))
+	c.Overload.check(f.key("overload"))
 	between(f.key("sender").key("concurrency"), c.Sender.Concurrency, 1, 1024)
 	oneOf(f.key("log").key("format"), &c.Log.Format, LogJSON, LogText)
 	if after := f.key("sender").key("resend_unknown_after"); c.Sender.ResendUnknownAfter != 0 {
@@ -97,8 +100,9 @@ func (c *Config) check(f *field, dir string) {
 func (c *Config) NeedsRestart(running *Config) (keys []string) {
 	for key, differs := range map[string]bool{
 		"listen": c.Listen != running.Listen, "store": c.Store != running.Store, "ledger": c.Ledger != running.Ledger, "log": c.Log != running.Log,
-		"tls":          (c.TLS == nil) != (running.TLS == nil),
-		"admin.listen": (c.Admin == nil) != (running.Admin == nil) || c.Admin != nil && c.Admin.Listen != running.Admin.Listen,
+		"tls":                  (c.TLS == nil) != (running.TLS == nil),
+		"overload.connections": c.Overload.Connections != running.Overload.Connections,
+		"admin.listen":         (c.Admin == nil) != (running.Admin == nil) || c.Admin != nil && c.Admin.Listen != running.Admin.Listen,
 	} {
 		if differs {
 			keys = append(keys, key)

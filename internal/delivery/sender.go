@@ -41,6 +41,8 @@ type Options struct {
 	Tracer      *tracing.Tracer // optional
 	OnCall      func(Call)      // optional; not told of decoys and test messages
 
+	OnLease func(messages int, delay time.Duration) // optional; as in outbox.Pool
+
 	// ResendUnknownAfter, when set, sends a message once more if its fate is still unknown after this long.
 	ResendUnknownAfter time.Duration
 }
@@ -83,7 +85,7 @@ func NewSender(o Options) *Sender {
 func (s *Sender) Run(ctx context.Context) {
 	var pools sync.WaitGroup
 	for _, pool := range []*outbox.Pool{
-		{Store: s.Store, Queue: SendQueue, Slots: s.Concurrency, Logger: s.Logger, Handle: s.send, Grace: drainGrace},
+		{Store: s.Store, Queue: SendQueue, Slots: s.Concurrency, Logger: s.Logger, Handle: s.send, Grace: drainGrace, OnLease: s.OnLease},
 		{Store: s.Store, Queue: FollowUpQueue, Slots: followUpSlots, Logger: s.Logger, Handle: s.followUp},
 	} {
 		pools.Go(func() { pool.Run(ctx) })

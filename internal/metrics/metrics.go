@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/dialvouch/dialvouch/internal/api/rest"
+	"github.com/dialvouch/dialvouch/internal/overload"
 )
 
 const prefix = "dialvouch_"
@@ -27,7 +28,7 @@ type Metrics struct {
 
 	funnel, refusals, observed, alerts, dropped *prometheus.CounterVec
 	calls, reports, spend                       *prometheus.CounterVec
-	requests, storeErrors                       *prometheus.CounterVec
+	requests, shed, storeErrors                 *prometheus.CounterVec
 	callTime, requestTime, storeTime            *prometheus.HistogramVec
 }
 
@@ -56,12 +57,18 @@ func New(version string) *Metrics {
 	m.reports = counter("vendor_reports_total", "Receipts and results of look-ups, by the state that they report.", "vendor", "state")
 	m.spend = counter("spend_total", "What messages cost at the configured prices.", "app", "region", "vendor", "currency")
 	m.requests = counter("http_requests_total", "Answers of the API's listener.", "route", "status")
+	m.shed = counter("sends_shed_total", "Sends that got 503 because the instance was overloaded.", "cause")
 	m.requestTime = histogram("http_request_seconds", "Time that the API's listener took to answer.", "route", quick...)
 	m.storeTime = histogram("store_call_seconds", "Time that the store took to answer or fail.", "operation", quick...)
 	m.storeErrors = counter("store_errors_total", "Calls to the store that failed.", "operation")
 	m.zeroEvents()
+	m.shed.WithLabelValues(overload.Busy)
+	m.shed.WithLabelValues(overload.Late)
 	return m
 }
+
+// Shed counts a send that was turned away.
+func (m *Metrics) Shed(cause string) { m.shed.WithLabelValues(cause).Inc() }
 
 // Measure counts the answers of next, which runs inside rest.Log.
 func (m *Metrics) Measure(next http.Handler) http.Handler {

@@ -20,6 +20,7 @@ import (
 	"github.com/dialvouch/dialvouch/internal/keyring"
 	"github.com/dialvouch/dialvouch/internal/ledger"
 	"github.com/dialvouch/dialvouch/internal/lists"
+	"github.com/dialvouch/dialvouch/internal/overload"
 	"github.com/dialvouch/dialvouch/internal/risk"
 	"github.com/dialvouch/dialvouch/internal/simswap"
 	"github.com/dialvouch/dialvouch/internal/state"
@@ -113,10 +114,12 @@ func (s *instance) wire(ctx context.Context, cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
+	pace := &overload.Pace{MaxDelay: cfg.Overload.SendDelay}
+	options.Gate = overload.NewGate(overload.Options{Slots: cfg.Overload.Sends, Pace: pace, OnShed: s.metrics.Shed})
 	s.service = challenge.New(options)
 	s.sender = delivery.NewSender(s.observeSender(delivery.Options{
 		Store: s.Store, Keys: s.keys, Events: s.events, Alerts: s.alerts, Challenges: s.service, Routes: routes,
-		Concurrency: cfg.Sender.Concurrency, ResendUnknownAfter: cfg.Sender.ResendUnknownAfter, Logger: s.Logger,
+		Concurrency: cfg.Sender.Concurrency, ResendUnknownAfter: cfg.Sender.ResendUnknownAfter, OnLease: pace.Took, Logger: s.Logger,
 	}))
 	return s.mount(ctx, cfg, apps)
 }

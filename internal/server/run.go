@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dialvouch/dialvouch/internal/api/rest"
+	"github.com/dialvouch/dialvouch/internal/overload"
 )
 
 const (
@@ -23,7 +25,8 @@ const (
 )
 
 // serveHTTP answers until ctx ends, and then waits for the requests under way.
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, writeTimeout time.Duration, logger *slog.Logger) error {
+func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, certificates *tls.Config, handler http.Handler, writeTimeout time.Duration) error {
+	logger := s.Logger
 	server := &http.Server{
 		Handler:           rest.Log(logger, handler),
 		ReadHeaderTimeout: headerTimeout,
@@ -34,6 +37,10 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
 	}
 	defer server.Close()
+	listener = overload.LimitConnections(server, listener, s.started.Overload.Connections)
+	if certificates != nil {
+		listener = tls.NewListener(listener, certificates)
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

@@ -99,16 +99,17 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if s.adminListener != nil {
 		s.Logger.Info("listening for operators", "admin", s.AdminAddr().String())
 		admin := s.toCurrent(func(i *instance) http.Handler { return i.admin })
-		listeners.Go(func() error { return serveHTTP(serving, s.adminListener, admin, adminWriteTimeout, s.Logger) })
+		listeners.Go(func() error { return s.serveHTTP(serving, s.adminListener, nil, admin, adminWriteTimeout) })
 	}
+	var certificates *tls.Config
 	if s.started.TLS != nil {
-		listener = tls.NewListener(listener, &tls.Config{
+		certificates = &tls.Config{
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.current.Load().certificate, nil },
-		})
+		}
 	}
 	s.Logger.Info("listening", "address", listener.Addr().String(), "version", s.Version)
 	public := s.toCurrent(func(i *instance) http.Handler { return i.public })
-	listeners.Go(func() error { return serveHTTP(serving, listener, public, apiWriteTimeout, s.Logger) })
+	listeners.Go(func() error { return s.serveHTTP(serving, listener, certificates, public, apiWriteTimeout) })
 	err := listeners.Wait()
 
 	s.changing.Lock()

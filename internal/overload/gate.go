@@ -1,0 +1,97 @@
+// Package overload keeps an instance from taking on more than it can finish. New sends give way, since whoever
+// already holds a code has been paid for and is waiting.
+package overload
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// ErrShed means that a send was turned away before it changed anything.
+var ErrShed = errors.New("the instance is overloaded")
+
+// The causes of shedding.
+const (
+	Busy = "busy" // more sends come than can be decided
+	Late = "late" // more are accepted than the vendors take
+)
+
+// A burst may wait its turn. A line that has not been empty for as long is no burst, and waiting in it only adds delay.
+const (
+	burstPatience    = 1500 * time.Millisecond
+	standingPatience = 50 * time.Millisecond
+	waitersPerSlot   = 32
+)
+
+// Options configure a Gate.
+type Options struct {
+	Slots  int // sends that are decided at once
+	Pace   *Pace
+	OnShed func(cause string)
+}
+
+// Gate admits sends. It is safe for concurrent use, and a nil Gate admits all.
+type Gate struct {
+	Options
+	slots     chan struct{}
+	waiting   atomic.Int64
+	lineBegan atomic.Pointer[time.Time] // nil while nobody has had to wait
+}
+
+// NewGate returns a Gate.
+func NewGate(o Options) *Gate { return &Gate{Options: o, slots: make(chan struct{}, o.Slots)} }
+
+// Enter waits briefly for a slot, or fails with ErrShed or the context's error. Calling leave again does nothing.
+func (g *Gate) Enter(ctx context.Context) (leave func(), err error) {
+	if g == nil {
+		return func() {}, nil
+	}
+	if !g.Pace.hasRoom() {
+		return nil, g.shed(Late)
+	}
+	select {
+	case g.slots <- struct{}{}:
+		g.lineBegan.Store(nil)
+	default:
+		if err := g.wait(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return sync.OnceFunc(func() { <-g.slots }), nil
+}
+
+// Queued notes that a send has given the sender a message. Refused ones use none of its time.
+func (g *Gate) Queued() {
+	if g != nil {
+		g.Pace.use()
+	}
+}
+
+func (g *Gate) wait(ctx context.Context) error {
+	defer g.waiting.Add(-1)
+	if g.waiting.Add(1) > int64(waitersPerSlot*g.Slots) {
+		return g.shed(Busy)
+	}
+	patience := burstPatience
+	if began := g.lineBegan.Load(); began == nil {
+		g.lineBegan.CompareAndSwap(nil, new(time.Now()))
+	} else if time.Since(*began) > burstPatience {
+		patience = standingPatience
+	}
+	select {
+	case g.slots <- struct{}{}:
+		return nil
+	case <-time.After(patience):
+		return g.shed(Busy)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (g *Gate) shed(cause string) error {
+	g.OnShed(cause)
+	return ErrShed
+}
