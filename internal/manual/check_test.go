@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"encoding/hex"
 	"encoding/pem"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -72,6 +73,21 @@ func writeCertificate(t *testing.T, dir string) {
 	must(t, err)
 	write(t, filepath.Join(dir, "fullchain.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
 	write(t, filepath.Join(dir, "privkey.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))
+}
+
+// pages lists the README, the manual and the example apps' pages.
+func pages(t *testing.T) []string {
+	t.Helper()
+	found := []string{"README.md"}
+	for _, dir := range []string{"docs", "examples"} {
+		must(t, fs.WalkDir(os.DirFS(root), dir, func(path string, _ fs.DirEntry, err error) error {
+			if strings.HasSuffix(path, ".md") {
+				found = append(found, path)
+			}
+			return err
+		}))
+	}
+	return found
 }
 
 // read takes a path from the root of the repository.

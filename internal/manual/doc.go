@@ -1,2 +1,2 @@
-// Package manual holds the tests that run `dialvouch check` on the settings in the manual and under deploy.
+// Package manual holds the tests that follow the manual's links, and run `dialvouch check` on its settings and those under deploy.
 package manual

@@ -2,8 +2,6 @@ package manual
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,15 +17,8 @@ var (
 )
 
 func TestEverySettingsExamplePassesCheck(t *testing.T) {
-	pages := []string{"README.md"}
-	must(t, fs.WalkDir(os.DirFS(root), "docs", func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, ".md") {
-			pages = append(pages, path)
-		}
-		return err
-	}))
 	checked := 0
-	for _, page := range pages {
+	for _, page := range pages(t) {
 		text := read(t, page)
 		for _, at := range yamlBlock.FindAllStringSubmatchIndex(text, -1) {
 			indent, block := text[at[2]:at[3]], text[at[4]:at[5]]
