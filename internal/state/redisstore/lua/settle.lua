@@ -35,7 +35,7 @@ end
 
 local claimedKeys = {}
 for i = 1, items() do -- claims
-  local key, hold
+  local key, hold, _
   key, hold, _, _, position = read('>I4I4I6I4c0', plan, position)
   key, hold = KEYS[key], KEYS[hold]
   claimedKeys[i] = key
