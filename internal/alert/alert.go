@@ -96,14 +96,11 @@ func (b *Board) add(s Sign, count int) {
 
 // Run works until ctx ends.
 func (b *Board) Run(ctx context.Context) {
-	for running := true; running; {
-		running = state.Sleep(ctx, interval) == nil
-		bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-		if err := b.Upkeep(bounded); err != nil {
+	state.KeepFlushing(ctx, interval, func(ctx context.Context) {
+		if err := b.Upkeep(ctx); err != nil {
 			b.Logger.Warn("cannot update alerts", "error", err)
 		}
-		cancel()
-	}
+	})
 }
 
 // Upkeep is one pass of Run.

@@ -25,7 +25,6 @@ const (
 
 	defaultMaxBacklog = 1_000_000
 	upkeepInterval    = 5 * time.Second
-	storeTimeout      = 2 * time.Second
 )
 
 // Delivery is one event on its way to one webhook.
@@ -118,12 +117,7 @@ func newID(at time.Time, position int) string {
 
 // Run calls Upkeep every few seconds, and once more when ctx ends.
 func (p *Publisher) Run(ctx context.Context) {
-	for running := true; running; {
-		running = state.Sleep(ctx, upkeepInterval) == nil
-		bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
-		p.Upkeep(bounded)
-		cancel()
-	}
+	state.KeepFlushing(ctx, upkeepInterval, p.Upkeep)
 }
 
 // Upkeep measures the queues against their cap, and publishes the refusals counted so far.

@@ -7,7 +7,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"time"
 
@@ -35,13 +34,9 @@ func patience(address string) time.Duration {
 
 func newDatabase(address string) *sqldb.Lazy {
 	return sqldb.NewLazy(address, sqldb.LazyOptions{ReachTimeout: patience(address), Check: func(ctx context.Context, db *sqldb.DB) error {
-		scripts, err := fs.Sub(migrations, "migrations")
-		if err != nil {
-			return err
-		}
 		ctx, cancel := context.WithTimeout(ctx, fileTimeout)
 		defer cancel()
-		return db.Migrate(ctx, scripts, "dialvouch_factors_versions")
+		return db.Migrate(ctx, migrations, "dialvouch_factors_versions")
 	}})
 }
 

@@ -12,7 +12,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"time"
 
@@ -145,18 +144,15 @@ func ping(ctx context.Context, db *sqldb.DB) error {
 func (l *Ledger) prepare(ctx context.Context, db *sqldb.DB) error {
 	ctx, cancel := context.WithTimeout(ctx, migrationTimeout)
 	defer cancel()
-	scripts, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	if err := db.Migrate(ctx, scripts, "dialvouch_ledger_versions"); err != nil {
+	if err := db.Migrate(ctx, migrations, "dialvouch_ledger_versions"); err != nil {
 		return err
 	}
 	s := db.Writing(ctx)
 	own := l.keys.Index("ledger pin")
 	var pinned []byte
 	readPin := func() error { return s.QueryRow("SELECT index_key_hash FROM dialvouch_ledger").Scan(&pinned) }
-	if err = readPin(); errors.Is(err, sql.ErrNoRows) {
+	err := readPin()
+	if errors.Is(err, sql.ErrNoRows) {
 		if _, err = insert(s, lockTable, row{1, []byte(own), 0}); err == nil {
 			err = readPin()
 		}

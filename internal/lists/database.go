@@ -4,7 +4,6 @@ import (
 	"context"
 	"embed"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"github.com/dialvouch/dialvouch/internal/sqldb"
@@ -32,11 +31,7 @@ func newDatabase(address string) *database {
 func migrate(ctx context.Context, db *sqldb.DB) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	scripts, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	return db.Migrate(ctx, scripts, "dialvouch_lists_versions")
+	return db.Migrate(ctx, migrations, "dialvouch_lists_versions")
 }
 
 func (d *database) use(ctx context.Context, timeout time.Duration, work func(context.Context, *sqldb.DB) error) error {

@@ -212,12 +212,9 @@ func (e *Engine) Share(ctx context.Context) error {
 
 // Run calls Share regularly, and once more when ctx ends.
 func (e *Engine) Run(ctx context.Context) {
-	for running := true; running; {
-		running = state.Sleep(ctx, e.SyncInterval/2) == nil
-		bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-		if err := e.Share(bounded); err != nil {
+	state.KeepFlushing(ctx, e.SyncInterval/2, func(ctx context.Context) {
+		if err := e.Share(ctx); err != nil {
 			e.Logger.Warn("cannot share recent traffic with other instances", "error", err)
 		}
-		cancel()
-	}
+	})
 }

@@ -26,7 +26,7 @@ func TestMigrate(t *testing.T) {
 			migrate := func(db *sqldb.DB, versionTable string, scripts ...string) error {
 				files := fstest.MapFS{}
 				for i, script := range scripts {
-					files[fmt.Sprintf("%s/%03d.sql", db.Dialect, i+1)] = &fstest.MapFile{Data: []byte(script)}
+					files[fmt.Sprintf("migrations/%s/%03d.sql", db.Dialect, i+1)] = &fstest.MapFile{Data: []byte(script)}
 				}
 				return db.Migrate(t.Context(), files, versionTable)
 			}

@@ -128,16 +128,6 @@ func yieldToRivals(ctx context.Context, round int) error {
 	return Sleep(ctx, rand.N(time.Duration(min(round, 50))*time.Millisecond))
 }
 
-// Sleep waits for d in real time, or until ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // confirmReads reports whether the decision read only what the store last answered, and otherwise asks the store.
 func (tx *Tx) confirmReads(ctx context.Context) (bool, error) {
 	known := len(tx.checked)

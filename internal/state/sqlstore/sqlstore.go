@@ -10,7 +10,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -88,14 +87,10 @@ func Open(ctx context.Context, address string, options Options) (*Store, error) 
 }
 
 func (s *Store) prepare(ctx context.Context) error {
-	scripts, err := fs.Sub(migrations, "migrations")
-	if err != nil {
+	if err := s.db.Migrate(ctx, migrations, versionTable); err != nil {
 		return err
 	}
-	if err := s.db.Migrate(ctx, scripts, versionTable); err != nil {
-		return err
-	}
-	_, err = s.Get(ctx) // learns the server's time
+	_, err := s.Get(ctx) // learns the server's time
 	return err
 }
 

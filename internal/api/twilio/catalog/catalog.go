@@ -10,7 +10,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -87,11 +86,7 @@ func Open(ctx context.Context, address string, now func() time.Time, log *slog.L
 func migrate(ctx context.Context, db *sqldb.DB) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	scripts, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	return db.Migrate(ctx, scripts, "dialvouch_twilio_versions")
+	return db.Migrate(ctx, migrations, "dialvouch_twilio_versions")
 }
 
 // Close closes the database. Call it after Run has returned.
