@@ -41,7 +41,7 @@ type Options struct {
 	Tracer      *tracing.Tracer // optional
 	OnCall      func(Call)      // optional; not told of decoys and test messages
 
-	OnLease func(messages int, delay time.Duration) // optional; as in outbox.Pool
+	OnLease func(messages int, drained bool) // optional; as in outbox.Pool
 
 	// ResendUnknownAfter, when set, sends a message once more if its fate is still unknown after this long.
 	ResendUnknownAfter time.Duration

@@ -73,27 +73,27 @@ func TestSendsThatCannotBeDecidedAreShedWhileCodesVerify(t *testing.T) {
 
 func TestSendsAreShedWhileMessagesWaitForTheVendor(t *testing.T) {
 	t.Parallel()
-	s := startWith(t, servertest.Options{Instances: 1, Settings: noLimits + "overload: {send_delay: 100ms}\nsender: {concurrency: 1}"})
-	turns := make(chan struct{})
+	s := startWith(t, servertest.Options{Instances: 1, Settings: noLimits + "sender: {concurrency: 1}"})
+	turns, codes := make(chan struct{}), make(chan string, 100)
 	catchUp := sync.OnceFunc(func() { close(turns) })
 	defer catchUp()
-	s.Vendor.Answer(func(servertest.Message) int { <-turns; return 200 })
+	s.Vendor.Answer(func(m servertest.Message) int {
+		codes <- m.Code
+		<-turns
+		return 200
+	})
 
 	first, accepted := s.backend.Send(login("phone", number)).Want(202).ID(), 1
 	send := func() reply { return s.backend.Send(login("phone", nth(accepted))) }
-	for ; accepted < 300; accepted++ {
+	code := <-codes
+	for ; accepted < 10; accepted++ {
 		send().Want(202)
 	}
-	s.Clock.Advance(time.Second)
-	turns <- struct{}{}
-	servertest.Await(t, "a send to be shed", func() bool {
-		r := send()
-		if r.Status == 202 {
-			accepted++
-		}
-		return wasShed(r)
-	})
-	s.backend.Verify(first, login("code", s.Vendor.Await(first).Code)).Want(200)
+	s.Clock.Advance(3 * time.Second) // one message in this time, and nine wait
+	if r := send(); !wasShed(r) {
+		t.Fatalf("the answer was %s", r.Text)
+	}
+	s.backend.Verify(first, login("code", code)).Want(200)
 
 	catchUp()
 	s.wantMessages(accepted)

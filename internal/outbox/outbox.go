@@ -32,8 +32,8 @@ type Pool struct {
 	// after state.LeaseTime. Its context ends when the pool is stopping: finish, but start nothing new.
 	Handle func(ctx context.Context, job state.Job)
 
-	// OnLease, if set, is told of each look at the queue: how many jobs it gave, and how long the last had waited for a slot.
-	OnLease func(jobs int, delay time.Duration)
+	// OnLease, if set, is told of each look at the queue: how many jobs it gave, and whether slots were left free.
+	OnLease func(jobs int, drained bool)
 
 	handlers sync.WaitGroup
 	leased   chan *state.Job // to the handlers, which last so that they keep their grown stacks
@@ -58,17 +58,10 @@ func (p *Pool) Run(ctx context.Context) {
 	var extender sync.WaitGroup
 	extender.Go(func() { p.extendLeases(working) })
 
-	caughtUp := time.Now()
 	for free := p.awaitSlots(ctx); free > 0; free = p.awaitSlots(ctx) {
 		jobs := Lease(ctx, p.Store, p.Queue, free, leaseWait, p.Logger)
-		var delay time.Duration
-		if len(jobs) < free {
-			caughtUp = time.Now()
-		} else { // an old job alone shows no backlog: it may be that of a worker that died
-			delay = min(p.Store.Now().Sub(jobs[len(jobs)-1].Enqueued), time.Since(caughtUp))
-		}
 		if p.OnLease != nil {
-			p.OnLease(len(jobs), delay)
+			p.OnLease(len(jobs), len(jobs) < free)
 		}
 		p.start(jobs)
 	}

@@ -66,7 +66,7 @@ func (g *Gate) Enter(ctx context.Context) (leave func(), err error) {
 // Queued notes that a send has given the sender a message. Refused ones use none of its time.
 func (g *Gate) Queued() {
 	if g != nil {
-		g.Pace.use()
+		g.Pace.queued()
 	}
 }
 

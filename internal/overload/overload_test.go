@@ -3,6 +3,7 @@ package overload
 import (
 	"errors"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"sync"
@@ -38,7 +39,7 @@ func crowd(t *testing.T, g *Gate, sends int, gap time.Duration) (waits []time.Du
 
 // newGate has a capacity of 1,000 sends a second.
 func newGate() *Gate {
-	return NewGate(Options{Slots: 10, Pace: &Pace{MaxDelay: 10 * time.Second}, OnShed: func(string) {}})
+	return NewGate(Options{Slots: 10, Pace: &Pace{MaxDelay: 10 * time.Second, Now: time.Now}, OnShed: func(string) {}})
 }
 
 func TestABurstWaitsItsTurnUpToABound(t *testing.T) {
@@ -68,28 +69,59 @@ func TestALastingOverloadIsAnsweredQuicklyAndPasses(t *testing.T) {
 	})
 }
 
-func TestTheSendersDelaySettlesAtHalfTheMost(t *testing.T) {
-	const tick, takenEachTick = 10 * time.Millisecond, 5
-	for _, overload := range []int{2, 3, 5} {
-		p := &Pace{MaxDelay: 10 * time.Second}
-		var queue []time.Duration // when each message was accepted
-		for now := time.Duration(0); now < 3*time.Minute; now += tick {
-			for range overload * takenEachTick {
+// Each instance takes messages from one queue at a steady speed, and the first gets all the sends.
+func TestTheSendersDelaySettlesAtTheMost(t *testing.T) {
+	const most = 10 * time.Second
+	for _, c := range []struct {
+		tick                              time.Duration
+		instances, takenEachTick, offered int
+	}{
+		{10 * time.Millisecond, 1, 5, 10}, {10 * time.Millisecond, 1, 5, 150}, {time.Second, 1, 2, 10}, {10 * time.Millisecond, 2, 5, 30},
+	} {
+		began := time.Now()
+		now := began
+		p := &Pace{MaxDelay: most, Now: func() time.Time { return now }}
+		var queue []time.Time // when each message was accepted
+		var longest time.Duration
+		idle, turns := 0, rand.New(rand.NewPCG(1, 1))
+		for ; now.Sub(began) < 5*time.Minute; now = now.Add(c.tick) {
+			for range c.offered {
 				if p.hasRoom() {
-					p.use()
+					p.queued()
 					queue = append(queue, now)
 				}
 			}
-			if len(queue) < takenEachTick {
-				t.Fatalf("at %d times the capacity, the sender was idle after %v", overload, now)
-			}
-			delay := now - queue[takenEachTick-1]
-			queue = queue[takenEachTick:]
-			p.Took(takenEachTick, delay)
-			if delay > 15*time.Second || now > 2*time.Minute && (delay-5*time.Second).Abs() > time.Second {
-				t.Fatalf("at %d times the capacity, the delay was %v after %v", overload, delay, now)
+			for _, instance := range turns.Perm(c.instances) {
+				n := min(len(queue), c.takenEachTick)
+				if n > 0 && now.Sub(began) > 2*time.Minute {
+					longest = max(longest, now.Sub(queue[0]))
+				}
+				if queue, idle = queue[n:], idle+c.takenEachTick-n; instance == 0 {
+					p.Took(n, n < c.takenEachTick)
+				}
 			}
 		}
+		capacity := int(now.Sub(began)/c.tick) * c.instances * c.takenEachTick
+		if longest > most+c.tick || c.instances == 1 && longest < most*9/10 || idle > capacity/100 {
+			t.Errorf("%+v: messages waited up to %v, and %d of %d turns were idle", c, longest, idle, capacity)
+		}
+	}
+}
+
+func TestABurstThatTheSenderClearsInTimeIsNotShed(t *testing.T) {
+	now := time.Now()
+	p := &Pace{MaxDelay: 10 * time.Second, Now: func() time.Time { return now }}
+	p.Took(0, true)
+	now = now.Add(time.Hour)
+	for tick := range 400 { // three times its speed for four seconds, which leaves eight seconds' work
+		for range 15 {
+			if !p.hasRoom() {
+				t.Fatalf("shed at tick %d", tick)
+			}
+			p.queued()
+		}
+		p.Took(5, false)
+		now = now.Add(10 * time.Millisecond)
 	}
 }
 

@@ -1,45 +1,61 @@
 package overload
 
 import (
+	"math"
 	"sync"
 	"time"
 )
 
-// Pace keeps accepted sends in step with the sender, once messages wait for it for over a fifth of MaxDelay.
+// Pace keeps the messages that wait for the sender to as many as it takes in MaxDelay, at its recent speed.
 //
-// Each message that it takes then earns room for a number of new ones, which falls as the delay grows and is one at
-// half of MaxDelay, where the delay therefore settles. It falls gently because the delay tells of a backlog only after
-// that has been waited out: a steeper answer swings between admitting all and none.
+// It counts them, since a message's own delay tells of a backlog only after that has been waited out. Instances take
+// each other's messages, so one may count too many. It then sheds until the queue is empty, which ends the count.
 type Pace struct {
 	MaxDelay time.Duration
+	Now      func() time.Time
 
-	mu     sync.Mutex
-	behind bool
-	room   float64
+	mu      sync.Mutex
+	waiting int
+
+	// While the sender is behind: since when, and the messages that it had taken by updated, of which older ones count less.
+	behindSince, updated time.Time
+	taken                float64
 }
 
-// maxRoom keeps a quiet spell from saving up for a flood.
-const maxRoom = 256
-
-// Took notes that the sender has taken messages, the last of which waited for delay.
-func (p *Pace) Took(messages int, delay time.Duration) {
+// Took notes that the sender has taken messages, and whether it could have taken more.
+func (p *Pace) Took(messages int, drained bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.behind = delay > p.MaxDelay/5; !p.behind {
-		p.room = maxRoom
-		return
+	now := p.Now()
+	p.waiting = max(p.waiting-messages, 0)
+	switch {
+	case drained:
+		p.waiting, p.behindSince = 0, time.Time{}
+	case p.behindSince.IsZero() || p.waiting == 0:
+		p.taken, p.behindSince = 0, now
 	}
-	p.room = min(p.room+float64(messages)*max(1.5-float64(delay)/float64(p.MaxDelay), 0), maxRoom)
+	p.taken, p.updated = p.taken*p.fade(now.Sub(p.updated))+float64(messages), now
 }
 
+// hasRoom is true until the sender has been behind for a fifth of MaxDelay, which it takes to learn its speed.
 func (p *Pace) hasRoom() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return !p.behind || p.room > 0
+	now := p.Now()
+	behind := now.Sub(p.behindSince)
+	if p.waiting == 0 || p.behindSince.IsZero() || behind < p.MaxDelay/5 {
+		return true
+	}
+	return float64(p.waiting) < p.taken*p.fade(now.Sub(p.updated))/(1-p.fade(behind))
 }
 
-func (p *Pace) use() {
+// fade is the weight of a message that was taken so long ago. At a steady speed the weights sum to MaxDelay's worth.
+func (p *Pace) fade(age time.Duration) float64 {
+	return math.Exp(-age.Seconds() / p.MaxDelay.Seconds())
+}
+
+func (p *Pace) queued() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.room--
+	p.waiting++
 }

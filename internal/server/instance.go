@@ -114,7 +114,7 @@ func (s *instance) wire(ctx context.Context, cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
-	pace := &overload.Pace{MaxDelay: cfg.Overload.SendDelay}
+	pace := &overload.Pace{MaxDelay: cfg.Overload.SendDelay, Now: s.Store.Now}
 	options.Gate = overload.NewGate(overload.Options{Slots: cfg.Overload.Sends, Pace: pace, OnShed: s.metrics.Shed})
 	s.service = challenge.New(options)
 	s.sender = delivery.NewSender(s.observeSender(delivery.Options{
