@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"regexp"
 	"runtime"
 	"strconv"
@@ -27,10 +26,7 @@ func BenchmarkSpace(b *testing.B) {
 			store, size := openMeasured(b, kind)
 			sizeAfter := func(first, n int) int64 {
 				r := startRig(b, store, config.RiskObserve) // no code is entered, which is what an attack looks like
-				r.run(first, n, func(ctx context.Context, u benchUser) error {
-					_, _, err := r.ask(ctx, u)
-					return err
-				})
+				r.run(first, n, r.abandon)
 				r.drain()
 				r.stop()
 				return size()
@@ -38,12 +34,18 @@ func BenchmarkSpace(b *testing.B) {
 			began := time.Now()
 			before := sizeAfter(0, benchUsers) // with the scripts, streams and first pages
 			after := sizeAfter(benchUsers, b.N)
-			if time.Since(began) >= 5*time.Minute {
-				b.Fatal("the first challenges have expired; ask for fewer")
-			}
+			requireLive(b, began)
 			b.ReportMetric(float64(after-before)/float64(b.N), "bytes/challenge")
 			b.ReportMetric(0, "ns/op")
 		})
+	}
+}
+
+// requireLive fails if challenges that were sent at began have expired.
+func requireLive(b *testing.B, began time.Time) {
+	b.Helper()
+	if time.Since(began) >= 5*time.Minute {
+		b.Fatal("the first challenges have expired; ask for fewer")
 	}
 }
 

@@ -172,6 +172,12 @@ func (r *rig) ask(ctx context.Context, u benchUser) (challengeID, code string, e
 	}
 }
 
+// abandon leaves a live challenge.
+func (r *rig) abandon(ctx context.Context, u benchUser) error {
+	_, _, err := r.ask(ctx, u)
+	return err
+}
+
 func (r *rig) flow(ctx context.Context, u benchUser) error {
 	id, code, err := r.ask(ctx, u)
 	if err != nil {
