@@ -14,7 +14,7 @@ import (
 //
 //	scripts/test -run '^$' -bench 'Growth/(SQLite|Redis)$' -benchtime 1x ./internal/e2e
 func BenchmarkGrowth(b *testing.B) {
-	const fewer, more, rounds, flows = 10_000, 120_000, 5, 400
+	const fewer, more, rounds, flows = 6_000, 100_000, 5, 800
 	for _, kind := range servertest.Stores {
 		b.Run(kind.Name, func(b *testing.B) {
 			began := time.Now()
