@@ -28,6 +28,8 @@ spec:
       containers:
         - name: dialvouch
           image: dialvouch
+          env:
+            - {name: GOMEMLIMIT, value: 350MiB} # collects garbage before the limit below is reached
           ports:
             - {name: api, containerPort: 8080}
             - {name: admin, containerPort: 8081}
