@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"net/netip"
 	"runtime"
 	"slices"
@@ -232,7 +233,7 @@ func TestRefusedRequestsTakeNoRoom(t *testing.T) {
 	})
 	s.send(login("phone", number))
 	s.pump(60, rwandan)
-	refuse := func(from, to int) (keys int, heap uint64) {
+	refuse := func(from, to int) (keys []string, heap uint64) {
 		var users sync.WaitGroup
 		for user := range 16 {
 			users.Go(func() {
@@ -253,12 +254,14 @@ func TestRefusedRequestsTakeNoRoom(t *testing.T) {
 		var memory runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&memory)
-		return len(redis.Dump()), memory.HeapAlloc
+		return slices.Sorted(maps.Keys(redis.Dump())), memory.HeapAlloc
 	}
 	keysBefore, heapBefore := refuse(1000, 1500)
 	keys, heap := refuse(1500, 1500+*flood)
-	t.Logf("%d refusals: %d to %d keys, %d to %d kB of heap", *flood, keysBefore, keys, heapBefore>>10, heap>>10)
-	if keys > keysBefore+30 || heap > heapBefore+4<<20 {
-		t.Error("refused requests take room")
+	t.Logf("%d refusals: %d to %d keys, %d to %d kB of heap", *flood, len(keysBefore), len(keys), heapBefore>>10, heap>>10)
+	added := slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(keysBefore, key) })
+	const shared = 50 // the regions' trends and the attack's episodes, about 30 keys, which are written in the background
+	if len(added) > shared || heap > heapBefore+4<<20 {
+		t.Errorf("refused requests take room; the new keys are %q", added)
 	}
 }
