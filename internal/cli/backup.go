@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/dialvouch/dialvouch/internal/ledger"
 	"github.com/dialvouch/dialvouch/internal/sqldb"
+	"github.com/dialvouch/dialvouch/internal/state/sqlstore"
 )
 
 // backupFlags are those of backup and restore.
@@ -18,7 +20,7 @@ type backupFlags struct {
 }
 
 // fileCopy is a database and its place in a backup.
-type fileCopy struct{ live, saved string }
+type fileCopy struct{ live, saved, what, versionTable string }
 
 // files lists the store before the ledger: copied in that order, each event is in one or both, and never in neither.
 func (f backupFlags) files() (files []fileCopy, err error) {
@@ -26,9 +28,12 @@ func (f backupFlags) files() (files []fileCopy, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, database := range []struct{ address, name string }{{cfg.Store.Reveal(), "state.db"}, {cfg.Ledger.Reveal(), "ledger.db"}} {
+	for _, database := range []struct{ address, name, what, versionTable string }{
+		{cfg.Store.Reveal(), "state.db", "store", sqlstore.VersionTable},
+		{cfg.Ledger.Reveal(), "ledger.db", "ledger", ledger.VersionTable},
+	} {
 		if path, isFile := strings.CutPrefix(database.address, "sqlite:"); isFile && (len(files) == 0 || files[0].live != path) {
-			files = append(files, fileCopy{path, filepath.Join(f.Dir, database.name)})
+			files = append(files, fileCopy{path, filepath.Join(f.Dir, database.name), database.what, database.versionTable})
 		}
 	}
 	if len(files) == 0 {
@@ -46,7 +51,11 @@ func (c backupCommand) Run(ctx context.Context, out output) error {
 type restoreCommand struct{ backupFlags }
 
 func (c restoreCommand) Run(ctx context.Context, out output) error {
-	return c.copyAll(ctx, out, func(f fileCopy) (from, to string) { return f.saved, f.live })
+	err := c.copyAll(ctx, out, func(f fileCopy) (from, to string) { return f.saved, f.live })
+	if errors.Is(err, sqldb.ErrExists) {
+		return fmt.Errorf("%w; stop the service first, or it goes on writing to the old files, and then move them away", err)
+	}
+	return err
 }
 
 // copyAll leaves all of the copies or none.
@@ -54,6 +63,12 @@ func (f backupFlags) copyAll(ctx context.Context, out output, direction func(fil
 	files, err := f.files()
 	if err != nil {
 		return err
+	}
+	for _, file := range files {
+		from, _ := direction(file)
+		if err := sqldb.CheckFile(ctx, from, file.versionTable); err != nil {
+			return fmt.Errorf("%s is not a %s of dialvouch: %w", from, file.what, err)
+		}
 	}
 	var written []string
 	for _, file := range files {

@@ -6,7 +6,9 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/dialvouch/dialvouch/idempotency"
 	"github.com/dialvouch/dialvouch/internal/config"
@@ -31,9 +33,8 @@ func (c proxyCommand) Run(ctx context.Context, out output) error {
 		return err
 	}
 	logger := newLogger(out.stderr, cfg.Log)
-	for _, w := range cfg.Warnings() {
-		logger.Warn(w.Message, "file", w.File, "line", w.Line, "field", w.Field)
-	}
+	logWarnings(logger, cfg.Warnings())
+	signal.Ignore(syscall.SIGHUP) // which reloads `serve`, and would end the proxy without a drain
 	ctx, stop := untilSignal(ctx, logger)
 	defer stop()
 

@@ -25,7 +25,7 @@ func (c serveCommand) Run(ctx context.Context, out output) error {
 		return err
 	}
 	logger := newLogger(out.stderr, cfg.Log)
-	logWarnings(logger, cfg)
+	logWarnings(logger, cfg.Warnings())
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
@@ -47,19 +47,18 @@ func (c serveCommand) reloadOn(ctx context.Context, hangups <-chan os.Signal, se
 		}
 		cfg, err := c.load()
 		if err == nil {
-			err = service.Reload(ctx, cfg)
+			err = service.Reload(ctx, cfg, func() { service.Logger.Info("the settings were reloaded") })
 		}
 		if err != nil {
 			service.Logger.Error("the settings were not reloaded, and the old ones stay in force", "error", err)
 			continue
 		}
-		logWarnings(service.Logger, cfg)
-		service.Logger.Info("the settings were reloaded")
+		logWarnings(service.Logger, cfg.Warnings())
 	}
 }
 
-func logWarnings(logger *slog.Logger, cfg *config.Config) {
-	for _, w := range cfg.Warnings() {
+func logWarnings(logger *slog.Logger, warnings []config.Problem) {
+	for _, w := range warnings {
 		logger.Warn(w.Message, "file", w.File, "line", w.Line, "field", w.Field)
 	}
 }

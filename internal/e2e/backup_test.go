@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,10 +11,10 @@ import (
 	"github.com/dialvouch/dialvouch/internal/server/servertest"
 )
 
-// command runs backup or restore on the fleet's settings, and returns what it complains of.
-func (f *fleet) command(name, dir string) string {
+// command runs a command on the fleet's settings, and returns what it complains of.
+func (f *fleet) command(name string, args ...string) string {
 	var stdout, stderr strings.Builder
-	if status := cli.Run(f.t.Context(), []string{name, "--config", f.settings, dir}, &stdout, &stderr); (status == 0) != (stderr.Len() == 0) {
+	if status := cli.Run(f.t.Context(), append([]string{name, "--config", f.settings}, args...), &stdout, &stderr); (status == 0) != (stderr.Len() == 0) {
 		f.t.Errorf("%s ended with %d and said %q", name, status, stderr.String())
 	}
 	return stderr.String()
@@ -37,8 +38,8 @@ func TestABackupTakenUnderLoadRestoresAndServes(t *testing.T) {
 		t.Fatal(complaint)
 	}
 	l.stop()
-	for _, name := range []string{"backup", "restore"} {
-		if complaint := f.command(name, backup); !strings.Contains(complaint, "is not overwritten") {
+	for name, want := range map[string]string{"backup": "is not overwritten", "restore": "is not overwritten; stop the service"} {
+		if complaint := f.command(name, backup); !strings.Contains(complaint, want) {
 			t.Errorf("%s over existing files said %q", name, complaint)
 		}
 	}
@@ -57,20 +58,29 @@ func TestABackupTakenUnderLoadRestoresAndServes(t *testing.T) {
 	restored.backend.Verify(live, liveGuess).Want(200)
 }
 
-func TestABackupThatLacksAFileRestoresNothing(t *testing.T) {
+func TestAFaultyBackupRestoresNothing(t *testing.T) {
 	t.Parallel()
 	address, _ := sqliteIn(t)
-	f, backup := newFleet(t, address, ""), t.TempDir()
+	f := newFleet(t, address, "")
 	f.start().kill()
-	if complaint := f.command("backup", backup); complaint != "" {
-		t.Fatal(complaint)
-	}
-	if err := os.Remove(filepath.Join(backup, "ledger.db")); err != nil {
-		t.Fatal(err)
-	}
-	elsewhere, dir := sqliteIn(t)
-	complaint := newFleet(t, elsewhere, "").command("restore", backup)
-	if left, _ := os.ReadDir(dir); !strings.Contains(complaint, "ledger.db") || len(left) > 0 {
-		t.Errorf("it said %q and left %v", complaint, left)
+	for fault, spoil := range map[string]func(store, ledger string) error{
+		"missing":      func(_, ledger string) error { return os.Remove(ledger) },
+		"empty":        func(_, ledger string) error { return os.Truncate(ledger, 0) },
+		"another kind": func(store, ledger string) error { return errors.Join(os.Remove(ledger), os.Link(store, ledger)) },
+	} {
+		backup := t.TempDir()
+		if complaint := f.command("backup", backup); complaint != "" {
+			t.Fatal(complaint)
+		}
+		if err := spoil(filepath.Join(backup, "state.db"), filepath.Join(backup, "ledger.db")); err != nil {
+			t.Fatal(err)
+		}
+		elsewhere, dir := sqliteIn(t)
+		for _, target := range []*fleet{f, newFleet(t, elsewhere, "")} { // the first has files in the way
+			complaint := target.command("restore", backup)
+			if left, _ := os.ReadDir(dir); !strings.Contains(complaint, "ledger.db is not a ledger") || len(left) > 0 {
+				t.Errorf("%s: it said %q and left %v", fault, complaint, left)
+			}
+		}
 	}
 }

@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -47,4 +50,26 @@ func TestAnotherIndexKeyRefusesToStart(t *testing.T) {
 			t.Fatalf("starting with another index key gave %v", err)
 		}
 	})
+}
+
+func TestARefusedIndexKeyIsNotLeftInAnEmptyStoreOrLedger(t *testing.T) {
+	t.Parallel()
+	for _, emptied := range []string{"state.db", "ledger.db"} {
+		address, dir := sqliteIn(t)
+		settings := fmt.Sprintf("ledger: %q\n", "sqlite:"+filepath.Join(dir, "ledger.db"))
+		f := newFleet(t, address, settings)
+		f.start().kill()
+		files, _ := filepath.Glob(filepath.Join(dir, emptied+"*"))
+		for _, file := range files {
+			if err := os.Remove(file); err != nil {
+				t.Fatal(err)
+			}
+		}
+		f.configure(settings + "keys: {index: " + newKey + ", sealing: [" + servertest.SealingKey + "]}")
+		if complaint := f.command("serve"); !strings.Contains(complaint, "keys.index is not the key") {
+			t.Fatalf("without %s, another key gave %q", emptied, complaint)
+		}
+		f.configure(settings)
+		f.start()
+	}
 }

@@ -59,6 +59,30 @@ providers: [{name: second, type: http, url: "` + newVendor.URL + `"}]`)
 	f.backend.Send(login("phone", nth(2), "deviceId", "d")).WantField("reason", "send.device")
 }
 
+func TestASlowVendorDoesNotHoldUpTheNextReload(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "memory:", "")
+	const provider = `providers: [{name: main, type: http, url: "VENDOR_URL", timeout: 60s}]` + "\n"
+	f.configure(provider)
+	p := f.start()
+	release := f.vendor.Hold()
+	id := f.backend.Send(login("phone", number)).Want(202).ID()
+	servertest.Await(t, "the call", func() bool { return len(f.vendor.Calls()) == 1 })
+	for _, key := range []string{newKey, servertest.OtherKey} {
+		f.configure(provider + "apps: [{name: shop, secret_keys: [" + key + "], regions: [CN]}]")
+		_ = p.cmd.Process.Signal(syscall.SIGHUP)
+		f.backend.Key = key
+		servertest.Await(t, "the new key to work", func() bool { return f.backend.Get(id).Status == http.StatusOK })
+	}
+	reloads := func() int { return strings.Count(p.logs.String(), "the settings were reloaded") }
+	if reloads() > 0 {
+		t.Error("a reload was logged before the old settings' work was done")
+	}
+	release()
+	servertest.Await(t, "both reloads to end", func() bool { return reloads() == 2 })
+	f.backend.Verify(id, login("code", f.vendor.Await(id).Code)).Want(200)
+}
+
 func TestBadSettingsLeaveTheOldOnesInForce(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, "memory:", "")
@@ -138,6 +162,9 @@ func TestTLSAndRenewingItsCertificate(t *testing.T) {
 	second := writeCertificate(t, f.dir)
 	if !reaches(first) || reaches(second) || f.backend.Send(login("phone", number)).Status == 202 {
 		t.Fatal("it does not serve just the first certificate")
+	}
+	if plain := f.backend.Get("any"); plain.Status != http.StatusBadRequest || !strings.Contains(plain.Text, "HTTPS only") {
+		t.Errorf("plain HTTP got %d %s", plain.Status, plain.Text)
 	}
 	p.mustReload(t)
 	if reaches(first) || !reaches(second) {

@@ -18,13 +18,22 @@ var ErrOtherIndexKey = errors.New("keys.index is not the key that the stored dat
 // Pin ties the store's data to this index key, or fails with ErrOtherIndexKey.
 // Call it at start and then regularly, since the pin expires like everything else.
 func (k *Keyring) Pin(ctx context.Context, store state.Store) error {
+	return k.pin(ctx, store, true)
+}
+
+// CheckPin fails as Pin would, and writes nothing.
+func (k *Keyring) CheckPin(ctx context.Context, store state.Store) error {
+	return k.pin(ctx, store, false)
+}
+
+func (k *Keyring) pin(ctx context.Context, store state.Store, write bool) error {
 	own := k.Index("pin")
 	tx := state.Begin(store, 0)
 	key := tx.Key("index-key")
 	var foreign bool
 	_, err := tx.Run(ctx, func() {
 		pinned, found := state.Read[Hash](tx, key)
-		if foreign = found && !pinned.Equal(own); !foreign {
+		if foreign = found && !pinned.Equal(own); write && !foreign {
 			state.Put(tx, key, own, tx.Now().Add(pinLifetime))
 		}
 	})

@@ -68,6 +68,9 @@ type Ledger struct {
 	outage, unreadable occasionalLog
 }
 
+// VersionTable notes the ledger's migrations.
+const VersionTable = "dialvouch_ledger_versions"
+
 // Open connects and brings the tables up to date. If a database server cannot be used, it logs that and leaves
 // both for later. It fails on a bad address or SQLite file, with sqldb.ErrNewerSchema or with ErrOtherIndexKey.
 func Open(ctx context.Context, address string, o Options) (*Ledger, error) {
@@ -144,7 +147,7 @@ func ping(ctx context.Context, db *sqldb.DB) error {
 func (l *Ledger) prepare(ctx context.Context, db *sqldb.DB) error {
 	ctx, cancel := context.WithTimeout(ctx, migrationTimeout)
 	defer cancel()
-	if err := db.Migrate(ctx, migrations, "dialvouch_ledger_versions"); err != nil {
+	if err := db.Migrate(ctx, migrations, VersionTable); err != nil {
 		return err
 	}
 	s := db.Writing(ctx)

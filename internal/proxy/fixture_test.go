@@ -51,6 +51,7 @@ type running struct {
 	address, admin string
 	logs           *servertest.Buffer
 	stop, kill     func()
+	hangUp         func()
 	exited         chan struct{}
 	status         int
 }
@@ -87,6 +88,7 @@ func startProcess(t testing.TB, upstream, settings string) *running {
 		t.Fatal(err)
 	}
 	p.stop = func() { _ = cmd.Process.Signal(syscall.SIGTERM) }
+	p.hangUp = func() { _ = cmd.Process.Signal(syscall.SIGHUP) }
 	p.kill = func() { _ = cmd.Process.Kill() }
 	go func() {
 		_ = cmd.Wait()

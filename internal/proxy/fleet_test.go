@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,6 +89,7 @@ func TestTerminationDrains(t *testing.T) {
 	p := startProcess(t, upstream.URL, settings)
 	first := p.begin("POST /orders/", "tea", "Idempotency-Key: k")
 	<-g.entered
+	p.hangUp()
 	p.stop()
 	servertest.Await(t, "the listener to close", func() bool {
 		conn, err := net.Dial("tcp", p.address)
@@ -147,5 +149,14 @@ func TestStoreOutageFollowsEachGuardsSetting(t *testing.T) {
 	p.awaitMetric(`decisions_total{guard="idempotency",outcome="unavailable",rule="orders"} 1`)
 	if !strings.Contains(p.logs.String(), "pass unguarded") {
 		t.Error("the outage was not logged")
+	}
+}
+
+func TestHundredsOfHeaderLinesAreRefused(t *testing.T) {
+	t.Parallel()
+	p := start(t, newApp(t, ok).URL, "")
+	p.want("200", "GET /", "", slices.Repeat([]string{"A: b"}, 190)...)
+	if status := p.begin("GET /", "", slices.Repeat([]string{"A: b"}, 600)...).finish().status; status != http.StatusRequestHeaderFieldsTooLarge {
+		t.Errorf("got %d", status)
 	}
 }

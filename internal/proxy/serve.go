@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"github.com/dialvouch/dialvouch/internal/overload"
 )
 
 const (
@@ -28,6 +30,7 @@ func (p *Proxy) Serve(ctx context.Context, public, admin net.Listener) error {
 		server.ReadHeaderTimeout, server.IdleTimeout, server.MaxHeaderBytes = headerTimeout, idleTimeout, maxHeaderBytes
 		server.BaseContext = func(net.Listener) context.Context { return open }
 		server.ErrorLog = slog.NewLogLogger(p.options.Logger.Handler(), slog.LevelWarn)
+		listener = overload.LimitHeaderLines(server, listener)
 		go func() { failed <- fmt.Errorf("serve on %s: %w", listener.Addr(), server.Serve(listener)) }()
 		p.options.Logger.Info(message, "address", listener.Addr().String())
 		return server

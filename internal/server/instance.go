@@ -78,7 +78,8 @@ func (s *instance) open(ctx context.Context, cfg *config.Config) (err error) {
 	if err := s.openTelemetry(ctx, cfg); err != nil {
 		return err
 	}
-	if err := s.keys.Pin(ctx, s.Store); err != nil {
+	// The store is pinned after the ledger and checked before it, so a key that one refuses is not left in the other.
+	if err := s.keys.CheckPin(ctx, s.Store); err != nil {
 		return err
 	}
 	s.ledger, err = ledger.Open(ctx, cfg.Ledger.Reveal(), ledger.Options{Keys: s.keys, Retention: cfg.LedgerRetention, Now: s.Store.Now, Logger: s.Logger})
@@ -86,6 +87,9 @@ func (s *instance) open(ctx context.Context, cfg *config.Config) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, s.ledger)
+	if err := s.keys.Pin(ctx, s.Store); err != nil {
+		return err
+	}
 	s.lists, err = lists.Open(ctx, lists.Options{
 		Address: cfg.Ledger.Reveal(), Keys: s.keys, Now: s.Store.Now, IPv6Prefix: cfg.Limits.IPv6Prefix, Retention: cfg.LedgerRetention, Logger: s.Logger,
 	})

@@ -11,9 +11,10 @@ import (
 )
 
 // Reload puts new settings in force without refusing a request. After an error the old ones still are.
+// Otherwise it calls finished later, once the work begun under all earlier settings is done.
 //
 // Instances can share a store, so it starts a new one beside the old, hands it the requests, and drains the old.
-func (s *Server) Reload(ctx context.Context, cfg *config.Config) error {
+func (s *Server) Reload(ctx context.Context, cfg *config.Config, finished func()) error {
 	if keys := cfg.NeedsRestart(s.started); len(keys) > 0 {
 		return fmt.Errorf("a change of %s needs a restart", strings.Join(keys, " or "))
 	}
@@ -29,11 +30,15 @@ func (s *Server) Reload(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	next.start(ctx)
-	old := s.current.Swap(next)
-	old.inUse.Lock()
-	if err := old.stop(); err != nil {
-		s.Logger.Warn("cannot close what the old settings opened", "error", err)
-	}
+	old, awaitEarlier := s.current.Swap(next), s.awaitReplaced
+	s.awaitReplaced = start(ctx, func(context.Context) { // a slow vendor must not hold up the next reload
+		old.inUse.Lock()
+		if err := old.stop(); err != nil {
+			s.Logger.Warn("cannot close what the old settings opened", "error", err)
+		}
+		awaitEarlier()
+		finished()
+	})
 	return nil
 }
 

@@ -41,6 +41,7 @@ func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, certifica
 	if certificates != nil {
 		listener = tls.NewListener(listener, certificates)
 	}
+	listener = overload.LimitHeaderLines(server, listener)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

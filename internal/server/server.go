@@ -37,8 +37,9 @@ type Server struct {
 	adminListener net.Listener // nil when the admin API is off
 	current       atomic.Pointer[instance]
 
-	changing sync.Mutex // held while an instance starts or stops
-	serving  bool
+	changing      sync.Mutex // held while an instance starts, and while the last one stops
+	serving       bool
+	awaitReplaced func() // returns when the instances that reloads replaced have stopped
 }
 
 const startTimeout = 30 * time.Second
@@ -48,7 +49,7 @@ const startTimeout = 30 * time.Second
 func New(ctx context.Context, cfg *config.Config, o Options) (*Server, error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	s := &Server{Options: o, started: cfg}
+	s := &Server{Options: o, started: cfg, awaitReplaced: func() {}}
 	if err := s.open(ctx, cfg); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
@@ -115,6 +116,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	s.serving = false
+	s.awaitReplaced()
 	return errors.Join(err, s.current.Load().stop(), s.close())
 }
 

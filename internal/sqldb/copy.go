@@ -2,21 +2,34 @@ package sqldb
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 )
 
+// ErrExists means that a file is in the way of a copy.
+var ErrExists = errors.New("exists, and is not overwritten")
+
+// CheckFile fails unless path is a SQLite database in which Migrate has made versionTable.
+func CheckFile(ctx context.Context, path, versionTable string) error {
+	db, err := openReadOnly(path)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	var version int
+	return db.QueryRowContext(ctx, "SELECT version FROM "+versionTable).Scan(&version)
+}
+
 // CopyFile writes a SQLite database as it is at one instant, even while it is in use, to a new file that only its owner can read.
 func CopyFile(ctx context.Context, from, to string) error {
 	for _, taken := range []string{to, to + "-wal"} { // SQLite would apply another database's log to the copy
 		if _, err := os.Lstat(taken); err == nil {
-			return fmt.Errorf("%s exists, and is not overwritten; move it away first", taken)
+			return fmt.Errorf("%s %w", taken, ErrExists)
 		}
-	}
-	if _, err := os.Stat(from); err != nil {
-		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
@@ -36,15 +49,22 @@ func CopyFile(ctx context.Context, from, to string) error {
 }
 
 func vacuumInto(ctx context.Context, from, to string) error {
-	from, err := filepath.Abs(from)
-	if err != nil {
-		return err
-	}
-	source, err := sqliteTarget{from}.pool(url.Values{"mode": {"ro"}, "_pragma": {busyTimeout, "synchronous(FULL)"}}, 1)
+	source, err := openReadOnly(from)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
 	_, err = source.ExecContext(ctx, "VACUUM INTO ?", to)
 	return err
+}
+
+func openReadOnly(path string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err == nil {
+		_, err = os.Stat(path) // SQLite's own error does not say that a file is missing
+	}
+	if err != nil {
+		return nil, err
+	}
+	return sqliteTarget{path}.pool(url.Values{"mode": {"ro"}, "_pragma": {busyTimeout, "synchronous(FULL)"}}, 1)
 }

@@ -91,6 +91,12 @@ func TestOldSealingKeyCanBeRetired(t *testing.T) {
 		s.start(m.Now)
 		s.Settle()
 		servertest.AwaitEmpty(t, s.Store, event.LedgerQueue)
+		s.Restart(s.settings + sealing(newKey+", theWrongOldKeyForTestsAbcdefghijklmnop"))
+		servertest.Await(t, "the complaint", func() bool { return strings.Contains(s.Logs.String(), "numbers in the ledger cannot be read") })
+		s.Settle()
+		if strings.Contains(s.Logs.String(), sign) {
+			t.Error("the sign came although rows cannot be read")
+		}
 		s.Restart(s.settings + sealing(newKey+", "+servertest.SealingKey))
 		servertest.Await(t, "the sign", func() bool { return strings.Contains(s.Logs.String(), sign) })
 		s.Restart(s.settings + sealing(newKey))

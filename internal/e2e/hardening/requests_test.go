@@ -124,6 +124,9 @@ func TestOversizedRequestsAreRefusedCheaply(t *testing.T) {
 		}{
 			{"a huge header", r.head("Cookie: " + filler[:1<<20]), 431},
 			{"many headers", r.head(strings.Repeat("A: b\r\n", 1<<16)), 431},
+			{"many short headers, never ended", r.head(strings.Repeat("A:\r\n", 600)), 431},
+			{"200 header lines", r.head(strings.Repeat("A: b\r\n", 195)+"Content-Length: 1\r\n\r\n") + "{", r.unreadable},
+			{"a body of many lines", whole(strings.Repeat("\n", 5000) + "{"), r.unreadable},
 			{"a huge address", "POST " + r.path + "?" + filler[:1<<20], 431},
 			{"costly headers within the limit", r.head("Accept-Language: "+strings.Repeat("en_a_b,", 2000)+"\r\n"+
 				"X-Forwarded-For: "+strings.Repeat("::1,", 3000)+"\r\nContent-Length: 1\r\n\r\n") + "{", r.unreadable},
@@ -150,6 +153,26 @@ func TestOversizedRequestsAreRefusedCheaply(t *testing.T) {
 		}
 	}
 	wantService(t, d, "+12015550123")
+}
+
+func TestHeaderLinesAreCountedForEachRequestOfAConnection(t *testing.T) {
+	_, routes := start(t)
+	conn, err := net.Dial("tcp", routes[0].address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	answers := bufio.NewReader(conn)
+	for _, c := range []struct{ lines, want int }{{150, 200}, {150, 200}, {150, 200}, {600, 431}} {
+		fmt.Fprintf(conn, "GET /healthz HTTP/1.1\r\nHost: a\r\n%s\r\n", strings.Repeat("A: of some length\r\n", c.lines))
+		response, err := http.ReadResponse(answers, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _ = response.Body.Close(); response.StatusCode != c.want {
+			t.Fatalf("%d lines got %d, want %d", c.lines, response.StatusCode, c.want)
+		}
+	}
 }
 
 // TestSlowClientsAreCutOff takes the ten seconds that the server allows a request, since net/http has no fake clock.

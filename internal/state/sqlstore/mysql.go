@@ -80,7 +80,7 @@ func (e mysql) lockRows(keys []state.Key, scan scanFunc) []statement {
 		if err := row.Scan(&locked); err != nil || locked == len(slots) {
 			return err
 		}
-		return errors.New("rows are missing from dialvouch_locks; empty " + versionTable + " and restart to restore them")
+		return errors.New("rows are missing from dialvouch_locks; empty " + VersionTable + " and restart to restore them")
 	}
 	return append([]statement{lock}, e.selectRows(keys, scan)...)
 }

@@ -22,7 +22,8 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-const versionTable = "dialvouch_state_version"
+// VersionTable notes the store's migrations.
+const VersionTable = "dialvouch_state_version"
 
 var errClosed = errors.New("the store is closed")
 
@@ -87,7 +88,7 @@ func Open(ctx context.Context, address string, options Options) (*Store, error) 
 }
 
 func (s *Store) prepare(ctx context.Context) error {
-	if err := s.db.Migrate(ctx, migrations, versionTable); err != nil {
+	if err := s.db.Migrate(ctx, migrations, VersionTable); err != nil {
 		return err
 	}
 	_, err := s.Get(ctx) // learns the server's time

@@ -149,7 +149,7 @@ func TestInstancesStartTogetherOnAnEmptyDatabase(t *testing.T) {
 func TestDataOfANewerReleaseIsRefused(t *testing.T) {
 	onEveryDatabase(t, func(t *testing.T, address string) {
 		must(t, open(t, address, nil).Close())
-		execute(t, connect(t, address), "INSERT INTO "+versionTable+" (version) VALUES (99)")
+		execute(t, connect(t, address), "INSERT INTO "+VersionTable+" (version) VALUES (99)")
 		if _, err := Open(t.Context(), address, Options{}); !errors.Is(err, sqldb.ErrNewerSchema) {
 			t.Errorf("Open returned %v", err)
 		}
